@@ -1,5 +1,6 @@
 """`shiftmate model`, `set` and `access`."""
 
+import tempfile
 from argparse import Namespace
 from pathlib import Path
 from typing import get_args
@@ -25,6 +26,32 @@ def model(options: Namespace) -> int:
         running = load_or_fall_back(home.settings.model, store, progress.download, wait_for_download=False)
     print(printable(running.notice("model.get_by_command")))
     print(printable(Phrase("model.folder", path=store.folder)))
+    return 0
+
+
+def make_pack(options: Namespace) -> int:
+    from app.assistant import Options, open_assistant
+    from app.models.catalogue import CHAT_PROFILES, ESSENTIAL_PROFILES, catalogued
+    from app.models.store import ModelStore
+
+    for unknown in set(options.profiles) - set(CHAT_PROFILES):
+        raise problem("bad_argument", name=unknown, cause=", ".join(CHAT_PROFILES))
+    store, progress = ModelStore(), ProgressLine()
+    models = [catalogued(profile) for profile in dict.fromkeys([*ESSENTIAL_PROFILES, *options.profiles])]
+    for wanted in models:
+        store.fetch(wanted, progress.download)
+    with tempfile.TemporaryDirectory() as scratch:  # A start fits the ranking, and proves that the models load.
+        home = Home(Path(scratch))
+        home.update(model="starter")
+        with open_assistant(home, store, Options(), progress.download):
+            store.make_pack(options.file, models)
+    return 0
+
+
+def import_pack(options: Namespace) -> int:
+    from app.models.store import ModelStore
+
+    ModelStore().take_pack(options.file)
     return 0
 
 

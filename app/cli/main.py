@@ -4,12 +4,20 @@ import argparse
 import io
 import pkgutil
 import sys
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from knowledge.base.wording import UserError
 
 INTERRUPTED = 130
+
+
+def _command(commands: Any, name: str, run: str, summary: str, **defaults: object) -> argparse.ArgumentParser:
+    sub: argparse.ArgumentParser = commands.add_parser(name, help=summary, description=summary)
+    sub.set_defaults(run=run, **defaults)
+    return sub
 
 
 def parser() -> argparse.ArgumentParser:
@@ -17,11 +25,7 @@ def parser() -> argparse.ArgumentParser:
     root.add_argument("--version", action="version", version=version("shiftmate"))
     root.set_defaults(run="window:window", site=None, no_shortcut=False, json=False, resume=False)
     commands = root.add_subparsers(title="commands", metavar="COMMAND")
-
-    def command(name: str, run: str, summary: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary)
-        sub.set_defaults(run=run)
-        return sub
+    command = partial(_command, commands)
 
     chat = command("chat", "chat:chat", "chat in the terminal")
     chat.add_argument("--resume", action="store_true", help="carry on the last conversation")
@@ -48,6 +52,15 @@ def parser() -> argparse.ArgumentParser:
 
     model = command("model", "configure:model", "show the chat model, or fetch and use another")
     model.add_argument("choice", nargs="?", help="auto, standard, light, starter, a GGUF file or a model folder")
+    packs = commands.add_parser("pack", help="carry models to a machine without a network").add_subparsers(
+        required=True
+    )
+    make = _command(packs, "make", "configure:make_pack", "put the small models, and those named, into one file")
+    take = _command(packs, "import", "configure:import_pack", "take the models from such a file")
+    for sub in (make, take):
+        sub.add_argument("file", type=Path)
+    make.add_argument("profiles", nargs="*", help="standard, light")
+
     setting = command("set", "configure:setting", "change a setting")
     setting.add_argument("name", choices=["language", "emergency-contact", "qdrant"])
     setting.add_argument("value", help='"" restores the default')
@@ -67,29 +80,25 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _library_commands(library: argparse.ArgumentParser) -> None:
-    commands = library.add_subparsers(metavar="COMMAND")
-
-    def command(name: str, run: str, summary: str, **defaults: object) -> argparse.ArgumentParser:
-        sub = commands.add_parser(name, help=summary, description=summary)
-        sub.set_defaults(run=f"documents:{run}", **defaults)
-        return sub
-
-    page = command("page", "page", "print a page as it was read")
+    command = partial(_command, library.add_subparsers(metavar="COMMAND"))
+    page = command("page", "documents:page", "print a page as it was read")
     page.add_argument("title")
     page.add_argument("number", type=int)
-    command("remove", "remove", "remove documents, with their earlier revisions").add_argument("titles", nargs="+")
-    watch = command("watch", "watch", "keep the library in step with a folder")
+    command("remove", "documents:remove", "remove documents, with their earlier revisions").add_argument(
+        "titles", nargs="+"
+    )
+    watch = command("watch", "documents:watch", "keep the library in step with a folder")
     watch.add_argument("folder")
     watch.add_argument("--source", help="the source that its documents belong to")
-    command("unwatch", "unwatch", "stop watching a folder; its documents stay").add_argument("folder")
+    command("unwatch", "documents:unwatch", "stop watching a folder; its documents stay").add_argument("folder")
     for name, role, summary in (
         ("publish", "publish", "share this library with other workstations"),
         ("join", "read", "read the library that another workstation publishes"),
     ):
-        shared = command(name, "share", summary, role=role)
+        shared = command(name, "documents:share", summary, role=role)
         shared.add_argument("folder", type=Path, help="the shared folder")
         shared.add_argument("qdrant", help="the Qdrant server's URL")
-    command("unshare", "share", "go back to this workstation's own library and index", role=None)
+    command("unshare", "documents:share", "go back to this workstation's own library and index", role=None)
 
 
 def main() -> int:

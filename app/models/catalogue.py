@@ -10,6 +10,8 @@ from knowledge.base.llama import has_gpu, usable_cores
 from knowledge.base.wording import Phrase
 
 CHAT_PROFILES = ("standard", "light", "starter")
+ESSENTIAL_PROFILES = ("starter", "embedder", "reranker")
+PROFILES = ("standard", "light", *ESSENTIAL_PROFILES)
 
 
 class ModelFile(BaseModel):

@@ -40,7 +40,8 @@ def load(setting: str, store: ModelStore, on_download: OnDownload) -> Running:
 
 
 def load_or_fall_back(setting: str, store: ModelStore, on_download: OnDownload, wait_for_download: bool) -> Running:
-    wanted, trouble = wanted_model(setting), None
+    wanted = wanted_model(setting)
+    trouble = store.damage_to(wanted) if wanted else None
     if not wanted or store.has(wanted) or (wait_for_download and not store.was_unobtainable(wanted)):
         try:
             return load(setting, store, on_download)
