@@ -11,25 +11,29 @@ from app.agent.compose import outcome_reply, plain_reply, proposed_again
 from app.agent.loop import Agent, OnDraft
 from app.agent.reply import Reply
 from app.agent.turn import Memory
+from app.connections import open_site
 from app.documents import Documents, OnStatus, open_documents
 from app.history import History
 from app.home import Home
 from app.models.chat import Stopped
 from app.models.choice import Running, load_or_fall_back
 from app.models.store import ModelStore, OnDownload
-from knowledge.base.wording import Language, Phrase, UserError, explained, language_of, problem
+from knowledge.base.wording import Phrase, UserError, explained, language_of, problem, say
 from tools.access import Access, PinError
-from tools.audit import Audit
+from tools.audit import Audit, Record
 from tools.builtin import builtin_tools
-from tools.context import Services
+from tools.context import Context, Focus, Services
+from tools.declaration import Call, Question
 from tools.gate import Gate, Proposal
+from tools.imported.toolbox import Toolbox
+from tools.language.scan import scan
 from tools.ranking import Ranker
-from tools.sites.practice import PracticeSite
+from tools.sites.lookout import Lookout, Sight
 from tools.sites.site import Site
 
 log = logging.getLogger(__name__)
 LONGEST_MESSAGE = 1000  # characters
-REVERT_CHECK_S = 1
+REVERT_CHECK_S, LOOK_EVERY_S = 1, 3
 
 
 @dataclass(frozen=True)
@@ -53,8 +57,14 @@ class Assistant:
         self.home, self.documents, self.site, self.running = home, documents, site, running
         self.history, self.audit = History(home.folder), Audit(home.folder)
         self.access = Access(lambda: home.settings.access)
+        self.lookout, self.toolbox = (
+            Lookout(site),
+            Toolbox(home.folder, lambda: home.settings.imports, documents.embedder),
+        )
         services = Services(
             site,
+            self.lookout,
+            self.toolbox,
             documents.library,
             documents.search,
             self.audit,
@@ -69,25 +79,44 @@ class Assistant:
         self._closing, self._interrupt_warm_up = threading.Event(), threading.Event()
         self._threads: list[threading.Thread] = []
         self.use_model(running)
+        self.prepare_imports()
 
     def close(self) -> None:
         for event in (self._closing, self._interrupt_warm_up):
             event.set()
+        self.running.chat.close()
         for thread in self._threads:
             thread.join()
+        self.running.chat.close()  # A warm-up may have started it again.
+        self.toolbox.close()
+        self.site.close()
         self.history.close()
         self.audit.close()
 
     def use_model(self, running: Running) -> None:
         self._interrupt_warm_up.set()
         self._interrupt_warm_up = interrupt = threading.Event()
-        self.running, self._agent.model = running, running.chat
+        before, self.running, self._agent.model = self.running, running, running.chat
+        if before is not running:
+            before.chat.close()
 
         def warm_up() -> None:
-            with suppress(Stopped, OSError):  # The first turn then reads what is left.
+            with suppress(Stopped, UserError):  # The first turn then reads what is left.
                 self._agent.warm_up(interrupt)
 
         self._in_background(warm_up)
+
+    def use_site(self, site: Site) -> None:
+        """Whatever awaited confirmation, or could be followed up, was about the old one."""
+        before, self.site, self.lookout = self.site, site, Lookout(site)
+        self._agent.services = replace(self._agent.services, site=site, lookout=self.lookout)
+        self.gate = self._agent.gate = Gate(self._agent.services, self.access)
+        self._memories.clear()
+        before.close()
+
+    def prepare_imports(self) -> None:
+        """So that the first request does not wait for their vectors."""
+        self._in_background(lambda: [system.retrieval for system in self.toolbox.systems()])
 
     def send(
         self,
@@ -101,10 +130,11 @@ class Assistant:
         text = text.encode(errors="replace").decode().strip()
         memory = self._memory(conversation)
         language = language_of(text, memory.language)
-        declined = self.gate.decline(conversation)
+        declined = self._decline(conversation)
         if not text or len(text) > LONGEST_MESSAGE:
             return plain_reply(problem("long_message" if text else "empty_message", limit=LONGEST_MESSAGE), language)
-        self.history.add(conversation, text)
+        with suppress(UserError):  # A full disk must not keep anyone from an answer; keeping the reply will tell of it.
+            self.history.add(conversation, text)
         memory = replace(
             memory, focus=replace(memory.focus, left_unconfirmed=declined or memory.focus.left_unconfirmed)
         )
@@ -118,12 +148,27 @@ class Assistant:
             reply = plain_reply(explained(error), language)
         return self._kept(conversation, reply)
 
+    def act(self, conversation: str, call: Call, words: str, undo_of: str = "") -> Reply:
+        """What a button stands for. The words, which name its target, go into the conversation and the record."""
+        memory = replace(self._memory(conversation), language=language_of(words))
+        self._decline(conversation)
+        sight = self.lookout.look()
+        focus = Focus(undo_of=undo_of)
+        context = Context(
+            self._agent.services, sight.site, words, scan(words, sight.site), focus, trouble=sight.trouble
+        )
+        with suppress(UserError):
+            self.history.add(conversation, words)
+        with self.documents.jobs.paused():
+            reply, self._memories[conversation] = self._agent.perform(conversation, call, context, memory)
+        return self._kept(conversation, reply)
+
     def decide(self, conversation: str, proposal_id: str, confirm: bool, pin: str = "") -> Reply:
         memory = self._memory(conversation)
         try:
             proposal = self.gate.pending(conversation, proposal_id)
             if confirm:
-                reply = self._confirmed(conversation, proposal, pin, memory.language)
+                reply = self._confirmed(conversation, proposal, pin, memory)
             else:
                 self.gate.decline(conversation)
                 self._memories[conversation] = replace(memory, focus=replace(memory.focus, left_unconfirmed=True))
@@ -132,38 +177,64 @@ class Assistant:
             reply = plain_reply(error, memory.language)
         return self._kept(conversation, reply)
 
-    def _confirmed(self, conversation: str, proposal: Proposal, pin: str, language: Language) -> Reply:
+    def _confirmed(self, conversation: str, proposal: Proposal, pin: str, memory: Memory) -> Reply:
+        language = memory.language
         try:
             result = self.gate.confirm(conversation, proposal.id, pin)
         except PinError as error:
             return proposed_again(replace(proposal, needs_pin=True), error, language)
+        except Question:
+            return plain_reply(Phrase("reply.site_changed"), language)
         if isinstance(result, Proposal):
             return proposed_again(result, Phrase("reply.site_changed"), language)
+        if (result.outcomes[0].change.field, result.outcomes[0].status) == ("lookup", "accepted"):  # The plan goes on.
+            reply, self._memories[conversation] = self._agent.perform(
+                conversation, proposal.calls[0], proposal.context, memory
+            )
+            return reply
         return outcome_reply(result, language)
 
     def revert(self, early: bool = False) -> list[Reply]:
         """End the temporary changes that are due, or all of them, and say so where each was made."""
-        records = self.gate.revert(early)
-        return [self._kept(record.conversation, outcome_reply(record, language_of(record.words))) for record in records]
+        return self._told(self.gate.reconcile(), Phrase("reply.reconciled")) + self._told(self.gate.revert(early))
 
     def watch_reverts(self, announce: Callable[[Reply], None]) -> None:
-        """Carry out what is overdue now, and the rest as it falls due."""
+        """Settle what was caught in flight and carry out what is overdue; and the rest as it falls due."""
 
         def check() -> None:
-            try:
+            if self.gate.has_work_due and not self.lookout.look().trouble:
                 for reply in self.revert():
                     announce(reply)
-            except Exception:  # The site cannot be reached, say; the revert stays due.
-                log.debug("Reverts are waiting", exc_info=True)
 
-        def keep_checking() -> None:
-            while not self._closing.wait(REVERT_CHECK_S):
-                check()
+        _surviving(check)
+        self._repeat(check, REVERT_CHECK_S)
 
-        check()
-        self._in_background(keep_checking)
+    def watch_site(self, on_sight: Callable[[Sight], None]) -> None:
+        def look() -> None:
+            sight = (lookout := self.lookout).look(insist=True)
+            if lookout is self.lookout:
+                on_sight(sight)
 
-    def _in_background(self, work: Callable[[], None]) -> None:
+        self._repeat(look, LOOK_EVERY_S, first_after_s=0)
+
+    def _repeat(self, work: Callable[[], None], every_s: float, first_after_s: float = REVERT_CHECK_S) -> None:
+        def repeat() -> None:
+            pause = first_after_s
+            while not self._closing.wait(pause):
+                _surviving(work)
+                pause = every_s
+
+        self._in_background(repeat)
+
+    def _told(self, records: list[Record], notice: Phrase | None = None) -> list[Reply]:
+        return [self._kept(r.conversation, outcome_reply(r, language_of(r.words), notice)) for r in records]
+
+    def _decline(self, conversation: str) -> bool:
+        with suppress(UserError):  # It is declined even if that cannot be recorded.
+            return self.gate.decline(conversation)
+        return True
+
+    def _in_background(self, work: Callable[[], object]) -> None:
         self._threads.append(threading.Thread(target=work, daemon=True))
         self._threads[-1].start()
 
@@ -171,8 +242,18 @@ class Assistant:
         return self._memories.get(conversation, Memory())
 
     def _kept(self, conversation: str, reply: Reply) -> Reply:
-        self.history.add(conversation, reply)
+        try:
+            self.history.add(conversation, reply)
+        except UserError as error:
+            reply.message += f"\n\n⚠ {say(Phrase('reply.not_kept', cause=error), reply.language)}"
         return reply
+
+
+def _surviving(work: Callable[[], None]) -> None:
+    try:
+        work()
+    except Exception:  # The site has just gone away, say; whatever is due stays due.
+        log.debug("A check failed", exc_info=True)
 
 
 @contextmanager
@@ -180,9 +261,10 @@ def open_assistant(
     home: Home, store: ModelStore, options: Options, on_download: OnDownload, on_status: OnStatus = lambda status: None
 ) -> Iterator[Assistant]:
     with ExitStack() as stack:
-        site = stack.enter_context(closing(PracticeSite(home.folder, options.site_file)))
+        site = stack.enter_context(closing(open_site(home, options.site_file)))
         documents = stack.enter_context(open_documents(home, store, on_download, on_status))
         with documents.jobs.paused():
-            running = load_or_fall_back(home.settings.model, store, on_download, options.wait_for_download)
+            running = load_or_fall_back(home, store, on_download, options.wait_for_download)
+            stack.callback(running.chat.close)
             assistant = Assistant(home, documents, site, running, store.folder, options.use_shortcut)
         yield stack.enter_context(closing(assistant))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from app.agent.reply import Reply
 from knowledge.base.database import Database
+from knowledge.base.files import replacing
 
 LONGEST_TITLE = 80
 MIGRATIONS = [
@@ -43,18 +44,41 @@ class History:
         else:
             title, row = message.message, [conversation, None, message.model_dump_json(exclude={"text"})]
         with self._database.transaction() as connection:
-            title = " ".join(title.split())[:LONGEST_TITLE]
-            connection.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?)", [conversation, title])
+            connection.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?)", [conversation, _as_title(title)])
             connection.execute("INSERT INTO messages (conversation, typed, reply) VALUES (?, ?, ?)", row)
 
-    def conversations(self) -> list[Conversation]:
-        """The most recently used first."""
-        order = "(SELECT max(id) FROM messages WHERE conversation = conversations.id) DESC"
-        return [
-            Conversation(*row) for row in self._database.rows(f"SELECT id, title FROM conversations ORDER BY {order}")
-        ]
+    def conversations(self, words: str = "") -> list[Conversation]:
+        """The most recently used first. With words, those that hold them in their title or in what was said."""
+        statement = """
+            SELECT id, title FROM conversations WHERE instr(lower(title), lower(?1)) OR EXISTS (
+                SELECT 1 FROM messages WHERE conversation = conversations.id
+                AND instr(lower(coalesce(
+                    typed, json_extract(reply, '$.message', '$.summary', '$.citations[0].quote')
+                )), lower(?1))
+            ) ORDER BY (SELECT max(id) FROM messages WHERE conversation = conversations.id) DESC"""
+        return [Conversation(*row) for row in self._database.rows(statement, words)]
 
-    def messages(self, conversation: str, last: int) -> list[str | Reply]:
+    def messages(self, conversation: str, last: int = -1) -> list[str | Reply]:
         statement = "SELECT typed, reply FROM messages WHERE conversation = ? ORDER BY id DESC LIMIT ?"
         rows = self._database.rows(statement, conversation, last)
         return [Reply.model_validate_json(reply) if reply else typed for typed, reply in reversed(rows)]
+
+    def rename(self, conversation: str, title: str) -> None:
+        if title.strip():
+            self._database.rows("UPDATE conversations SET title = ? WHERE id = ?", _as_title(title), conversation)
+
+    def delete(self, conversation: str) -> None:
+        """The audit record is not touched."""
+        self._database.rows("PRAGMA secure_delete = ON")
+        self._database.rows("DELETE FROM conversations WHERE id = ?", conversation)
+
+    def export(self, conversation: str, path: Path) -> None:
+        parts = [
+            f"> {message}" if isinstance(message, str) else message.text for message in self.messages(conversation)
+        ]
+        with replacing(path) as scratch:
+            scratch.write_text("\n\n".join(parts) + "\n", encoding="utf-8-sig")
+
+
+def _as_title(text: str) -> str:
+    return " ".join(text.split())[:LONGEST_TITLE]

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Literal
 
@@ -13,6 +13,8 @@ from pydantic import BaseModel, ValidationError
 from knowledge.base.files import replacing
 from knowledge.base.wording import Language, problem
 from tools.access import Policy
+from tools.imported.source import Source
+from tools.sites.connector import Connection
 
 
 class Shared(BaseModel):
@@ -20,11 +22,20 @@ class Shared(BaseModel):
     folder: Path
 
 
+class ModelServer(BaseModel):
+    url: str
+    model: str = ""
+    has_key: bool = False
+    certificate: Path | None = None
+
+
 class Settings(BaseModel):
     language: Language | None = None
     """Of the window; None follows the system. Replies follow what the operator types."""
     model: str = ""
     """A profile of the catalogue or a path; empty for the one that suits the machine."""
+    server: ModelServer | None = None
+    """An OpenAI-compatible server, which answers in place of `model`."""
     qdrant: str = ""
     """A URL or a local path for qdrant-client; empty for the embedded engine."""
     watched: dict[Path, str] = {}
@@ -32,6 +43,12 @@ class Settings(BaseModel):
     shared: Shared | None = None
     emergency_contact: str = ""
     access: Policy = Policy()
+    site: Connection | None = None
+    """None is the practice site."""
+    imports: dict[str, Source] = {}
+    theme: Literal["light", "dark"] | None = None
+    guided: bool = False
+    """The first-run guide has been seen."""
 
 
 class Home:
@@ -39,6 +56,8 @@ class Home:
         usual = platformdirs.user_data_path("shiftmate", appauthor=False)
         self.folder = (folder or Path(os.environ.get("SHIFTMATE_HOME") or usual)).resolve()
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with suppress(PermissionError):  # It may have been there already, and open to others.
+            self.folder.chmod(0o700)
         self._settings_file = self.folder / "settings.json"
 
     @property
@@ -52,13 +71,13 @@ class Home:
             raise problem("settings_file", path=self._settings_file, cause=error) from error
 
     def update(self, **values: object) -> None:
-        settings = Settings.model_validate(self.settings.model_dump() | values)
-        with replacing(self._settings_file) as scratch:
+        with FileLock(self.folder / "settings.lock"), replacing(self._settings_file) as scratch:
+            settings = Settings.model_validate(self.settings.model_dump() | values)
             scratch.write_text(settings.model_dump_json(indent=2), encoding="utf-8")
 
     @contextmanager
-    def exclusive(self) -> Iterator[None]:
-        lock = FileLock(self.folder / "running.lock", thread_local=False)
+    def exclusive(self, use: str = "running") -> Iterator[None]:
+        lock = FileLock(self.folder / f"{use}.lock", thread_local=False)
         try:
             lock.acquire(blocking=False)
         except Timeout:

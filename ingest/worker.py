@@ -4,6 +4,7 @@ import multiprocessing
 import pkgutil
 import signal
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
@@ -23,7 +24,7 @@ class Worker:
     def call(self, function: str, *arguments: object) -> Any:
         """Run "module:function" over there. It goes by name so that this process never loads PyMuPDF."""
         with self._lock:
-            _, pipe = self._running = self._running or _start()
+            _, pipe = self._running = self._running or start_process(_serve)
             try:
                 pipe.send((function, arguments))
                 if not pipe.poll(self._timeout_s):
@@ -45,10 +46,10 @@ class Worker:
             running[0].join()
 
 
-def _start() -> tuple[BaseProcess, Connection]:
+def start_process(serve: Callable[..., None], *arguments: object) -> tuple[BaseProcess, Connection]:
     context = multiprocessing.get_context("spawn")
     ours, theirs = context.Pipe()
-    process = context.Process(target=_serve, args=[theirs], daemon=True)
+    process = context.Process(target=serve, args=[theirs, *arguments], daemon=True)
     process.start()
     theirs.close()
     return process, ours

@@ -27,8 +27,10 @@ class Evidence:
     disagrees: bool = False
 
 
-def evidence_for(question: str, search: Search, source: str | None = None) -> Evidence:
-    found = search.find(question, source)
+def evidence_for(question: str, search: Search, source: str | None = None, with_manual: bool = True) -> Evidence:
+    if not with_manual and not search.library.sources():
+        return Evidence([])
+    found = search.find(question, source, with_manual)
     if not found.hits or _is_unrelated(found.hits[0]):
         return Evidence([])
     best = found.hits[0]

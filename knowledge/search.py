@@ -49,8 +49,8 @@ class Search:
         found = self.find(question, source)
         return list({hit.stored.id: hit.stored for hit in [*found.hits, *found.runners_up]}.values())[:limit]
 
-    def find(self, question: str, source: str | None = None) -> Findings:
-        query, meaning, pages = self.first_stage(question, source)
+    def find(self, question: str, source: str | None = None, with_manual: bool = True) -> Findings:
+        query, meaning, pages = self.first_stage(question, source, with_manual)
         hits = self._passages(query, meaning, pages)
         hits.sort(key=lambda hit: (-hit.score(SHORT_LISTING), *_place(hit.stored)))
         read = hits[:PASSAGES_READ]
@@ -58,12 +58,14 @@ class Search:
             hit.signs["reading"] = score
         return Findings(query, sorted(read, key=lambda hit: -hit.score()), hits[PASSAGES_READ:])
 
-    def first_stage(self, question: str, source: str | None) -> tuple[Query, Vectors, list[tuple[StoredPage, float]]]:
+    def first_stage(
+        self, question: str, source: str | None, with_manual: bool = True
+    ) -> tuple[Query, Vectors, list[tuple[StoredPage, float]]]:
         """The likeliest pages, each with its keyword score as a share of the best."""
         known = {name: name for name in self.library.sources()} | {MANUAL: MANUAL_SOURCES[language_of(question)]}
         if source and source not in known:
             raise problem("no_such_source", name=source, sources=Joined(known))
-        sources = [known[source]] if source else list(known.values())
+        sources = [known[source]] if source else [own for name, own in known.items() if with_manual or name != MANUAL]
         query, meaning = Query(question, self.library.pages.rarity()), self._embedder.embed([question])[0]
         by_keywords = self._index.best_pages(query.vector, sources, KEYWORD_PAGES)
         by_meaning = self._index.best_pages(meaning.tolist(), sources, NEAREST_PASSAGES)

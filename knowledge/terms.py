@@ -23,14 +23,14 @@ _stemmer, _stemmer_lock = Stemmer.Stemmer("english"), threading.Lock()
 
 
 @lru_cache(maxsize=50_000)
-def _stem(word: str) -> str:
+def stem(word: str) -> str:
     with _stemmer_lock:
         return str(_stemmer.stemWord(word))
 
 
 def terms_of(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text).casefold()
-    terms = [_stem(word) for word in WORD.findall(text) if word not in STOP_WORDS]
+    terms = [stem(word) for word in WORD.findall(text) if word not in STOP_WORDS]
     terms += [re.sub(r"[-.]|(?<=[a-z.-])0+(?=\d)", "", code) for code in CODE.findall(text)]
     # Korean spacing is unreliable in PDFs, and particles stick to their words.
     for run in HANGUL_RUN.findall(text):

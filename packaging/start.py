@@ -36,6 +36,8 @@ FOR_WINDOW = {
     "libxcb-shape.so.0": "libxcb-shape0",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
 }
+# The tests run against these programs, by name and Debian package.
+FOR_TESTS = ("motion", "prometheus-alertmanager")
 
 
 def tell(text: str) -> None:
@@ -50,19 +52,30 @@ def is_installed(library: str) -> bool:
     return True
 
 
-def install_system_packages(libraries: dict[str, str]) -> None:
+def install_system_packages(libraries: dict[str, str], programs: tuple[str, ...]) -> None:
     missing = [package for library, package in libraries.items() if not is_installed(library)]
+    missing += (daemons := [program for program in programs if not shutil.which(program)])
     tessdata = Path(os.environ.get("TESSDATA_PREFIX", "/usr/share/tesseract-ocr"))
     missing += [f"tesseract-ocr-{name}" for name in ("eng", "kor") if not any(tessdata.rglob(f"{name}.traineddata"))]
     missing += ["tesseract-ocr"] if any(name.startswith("tesseract") for name in missing) else []  # It finds the data.
     if not missing:
         return
-    tell(f"The window and OCR need these system packages, or their like: {' '.join(missing)}")
+    tell(f"The window, OCR or the tests need these system packages, or their like: {' '.join(missing)}")
     apt = ["apt-get"] if os.geteuid() == 0 else ["sudo", "apt-get"]
     if all(map(shutil.which, apt)):
-        for step in (["update"], ["install", "--yes", *missing]):
+        for step in (["update"], ["install", "--yes", "--no-install-recommends", *missing]):
             tell(f"Running: {' '.join([*apt, *step])}")
             subprocess.run([*apt, *step], stdout=sys.stderr, check=False)
+        if daemons and Path("/run/systemd/system").exists():  # Debian has started them as services.
+            subprocess.run([*apt[:-1], "systemctl", "disable", "--now", *daemons], stdout=sys.stderr, check=False)
+
+
+def install_llama_server() -> None:
+    """For the tests of the model server, which are skipped without it."""
+    folder = ENVIRONMENT / "llama"
+    if not (folder.exists() or shutil.which("llama-server")) and shutil.which("micromamba"):
+        create = ["micromamba", "create", "--yes", "--quiet", "--prefix", str(folder), "--channel", "conda-forge"]
+        subprocess.run([*create, "llama.cpp=*=cpu*"], stdout=sys.stderr, check=False)
 
 
 def install_packages(extras: str) -> None:
@@ -89,9 +102,10 @@ def main(arguments: list[str]) -> None:
     libraries = FOR_QT if is_test else FOR_QT | FOR_WINDOW if os.environ.get("DISPLAY") else {}
     # OCR is asked for only while setting up, so that a start without a network is not held up by it.
     if sys.platform == "linux" and (is_test or not ENVIRONMENT.exists() or not all(map(is_installed, libraries))):
-        install_system_packages(libraries)
+        install_system_packages(libraries, FOR_TESTS if is_test else ())
     install_packages("[dev]" if is_test else "")
     if is_test:
+        install_llama_server()
         os.chdir(ROOT)
     command = [str(PROGRAMS / "pytest"), *arguments[1:]] if is_test else [str(PROGRAMS / "shiftmate"), *arguments]
     if os.name == "nt":

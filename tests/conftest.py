@@ -2,8 +2,10 @@ import os
 import shutil
 from contextlib import ExitStack, closing
 
+import keyring
 import pytest
 from hypothesis import HealthCheck, settings
+from keyring.backend import KeyringBackend
 
 from app.assistant import Options, open_assistant
 from app.documents import open_documents
@@ -13,11 +15,35 @@ from app.models.store import ModelStore
 from tests.support import Chat, quietly
 from tools.sites.practice import PracticeSite
 
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.fail.Keyring"
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+class MemoryKeyring(KeyringBackend):
+    priority = 1
+
+    def __init__(self):
+        self.secrets = {}
+
+    def get_password(self, service, username):
+        return self.secrets.get((service, username))
+
+    def set_password(self, service, username, password):
+        self.secrets[service, username] = password
+
+    def delete_password(self, service, username):
+        self.secrets.pop((service, username), None)
+
+
+@pytest.fixture(autouse=True)
+def secrets():
+    """No test touches the keyring of whoever runs it."""
+    keyring.set_keyring(backend := MemoryKeyring())
+    return backend.secrets
 
 
 @pytest.fixture(scope="session")

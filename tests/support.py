@@ -6,10 +6,12 @@ from http.server import ThreadingHTTPServer
 
 import pymupdf
 
+from app.connections import Connections
 from app.models.catalogue import Model
 from app.models.choice import Running
 from knowledge.base.bundled import RESOURCES
 from knowledge.base.wording import UserError
+from tools.imported.source import Source
 
 
 def quietly(*_):
@@ -54,6 +56,16 @@ class ScriptedModel:
 
     def warm_up(self, system, tools, stop):
         pass
+
+    def close(self):
+        pass
+
+
+def import_api(home, name, spec, url, reviewed=True, secret="", **options):
+    source = Source(kind="openapi", url=url, has_secret=bool(secret), **options)
+    system = Connections(home).add_import(name, source, spec, secret)
+    if reviewed:
+        Connections(home).review(name, [o.name for o in system.operations if o.claims_read_only])
 
 
 def changes_of(reply):

@@ -15,9 +15,17 @@ from knowledge.base.database import Database
 from tools.sites.site import Change
 
 Event = Literal["declined", "approved", "finished"]
-Status = Literal["applied", "refused", "timed_out", "ignored", "unverified", "overtaken"]
+Status = Literal["applied", "refused", "timed_out", "ignored", "unverified", "overtaken", "accepted", "interrupted"]
 HEADER = "time,site,who,role,words,proposal,event,tool,target,name,field,before,after,minutes,reason,outcome,detail"
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
+_FAILED = """EXISTS (SELECT 1 FROM json_each(body, '$.outcomes')
+    WHERE json_extract(value, '$.status') NOT IN ('applied', 'accepted'))"""
+SORTS = {
+    "all": "event != 'approved'",
+    "done": f"event = 'finished' AND NOT {_FAILED}",
+    "failed": f"event = 'finished' AND {_FAILED}",
+    "declined": "event = 'declined'",
+}
 MIGRATIONS = [
     """
     CREATE TABLE records (
@@ -56,6 +64,11 @@ class Record(BaseModel):
     @property
     def applied(self) -> list[Change]:
         return [outcome.change for outcome in self.outcomes if outcome.status == "applied"]
+
+    @property
+    def made(self) -> list[Change]:
+        """With the requests that a system accepted but does not show."""
+        return self.applied + [o.change for o in self.outcomes if (o.status, o.change.field) == ("accepted", "request")]
 
 
 @dataclass(frozen=True)
@@ -105,14 +118,32 @@ class Audit:
             self._database.rows(statement, site, _stamp(start) if start else "", _stamp(end) if end else "~")
         )
 
-    def last_undoable(self, site: str) -> Record | None:
+    def latest(self, count: int, words: str = "", start: datetime | None = None, sort: str = "all") -> list[Record]:
+        """Newest first, without the approvals, whose outcomes follow them."""
+        statement = f"""
+            SELECT body FROM records WHERE {SORTS[sort]} AND at >= ? AND instr(lower(body), lower(?))
+            ORDER BY id DESC LIMIT ?"""
+        quoted = json.dumps(words, ensure_ascii=False)[1:-1]
+        return list(_records(self._database.rows(statement, _stamp(start) if start else "", quoted, count)))
+
+    def unsettled(self, site: str) -> list[Record]:
+        """Approvals whose outcome is not known: Shiftmate ended in the middle, or the site could not be read."""
+        statement = """
+            SELECT body FROM records WHERE id IN (
+                SELECT max(id) FROM records WHERE site = ? AND event != 'declined'
+                GROUP BY json_extract(body, '$.proposal')
+            ) AND (event = 'approved' OR json_extract(body, '$.outcomes[0].status') = 'unverified') ORDER BY id"""
+        found = _records(self._database.rows(statement, site))
+        return [record for record in found if record.event == "approved" or not record.outcomes[0].change.is_sent]
+
+    def last_undoable(self, site: str, only: str = "") -> Record | None:
         """Undoing again goes further back, past what is undone already or has reverted by itself."""
         undone: dict[str | None, int] = {}
         for record in self.finished(site):
             if record.undoes or record.is_revert:
                 proposal = record.undoes or record.proposal
                 undone[proposal] = undone.get(proposal, 0) + len(record.applied)
-            elif len(record.applied) > undone.get(record.proposal, 0):
+            elif len(record.made) > undone.get(record.proposal, 0) and only in ("", record.proposal):
                 return record
         return None
 

@@ -3,17 +3,23 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
+from knowledge.base.wording import UserError
 from knowledge.library import Library
 from knowledge.search import Search
 from tools.audit import Audit
 from tools.declaration import Tool
+from tools.imported.toolbox import Toolbox
 from tools.language.words import Mention, Words
+from tools.plans.errand import Errand
+from tools.sites.lookout import Lookout
 from tools.sites.site import Site, Snapshot
 
 
 @dataclass(frozen=True)
 class Services:
     site: Site
+    lookout: Lookout
+    toolbox: Toolbox
     library: Library
     search: Search
     audit: Audit
@@ -30,6 +36,8 @@ class Focus:
     was_looking: bool = False
     """The last turn read these, rather than changed them."""
     left_unconfirmed: bool = False
+    undo_of: str = ""
+    """The proposal whose Undo button was pressed."""
 
 
 @dataclass(frozen=True)
@@ -44,6 +52,9 @@ class Context:
     """The operator's own limit on which documents are searched."""
     may_change: bool = True
     """False for words that plainly ask for no change, and once text from a document has been read."""
+    trouble: UserError | None = None
+    """Why the site cannot be read now. Then `site` is good only for its names."""
+    errand: Errand = field(default_factory=Errand)
 
     def in_focus(self, sort: type) -> list[str]:
         return [target for target in self.focus.ids if isinstance(self.site.by_id.get(target), sort)]

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 from pydantic import BaseModel, ConfigDict, create_model
 
 from knowledge.base.bundled import bundled_table
-from knowledge.base.wording import Language, Phrase
+from knowledge.base.wording import Bilingual, Language, Phrase
 from knowledge.pages import Citation
-from tools.sites.site import Change, Snapshot
+from tools.sites.site import Change, SiteField, Snapshot
 
 if TYPE_CHECKING:
+    from tools.audit import Outcome
     from tools.context import Context, Reading
 
 Kind = Literal["action", "meta", "knowledge", "conversation"]
@@ -38,6 +39,16 @@ class Question(Exception):
         self.choices = list(choices)
 
 
+class Bar(BaseModel):
+    label: Bilingual
+    part: int
+    whole: int
+
+    @property
+    def caption(self) -> str:
+        return f"{self.part} / {self.whole} ({self.part / self.whole:.0%})"
+
+
 @dataclass(frozen=True)
 class Result:
     text: object = None
@@ -52,6 +63,12 @@ class Result:
     sure: bool = False
     disagrees: bool = False
     undoes: str | None = None
+    chart: Sequence[Bar] | None = None
+    """Makes it a report, which can be saved."""
+    picture: bytes | None = None
+    warnings: Sequence[Phrase] = ()
+    send: Callable[[Change], Outcome] | None = None
+    """Carries out the change, where that is a call of an imported tool. Only the executor calls it."""
 
 
 @dataclass(frozen=True)
@@ -89,6 +106,8 @@ class Tool:
     arguments: type[BaseModel]
     handler: Callable[..., Result]
     examples: Sequence[Examples]
+    writes: SiteField | None = None
+    needs_site: bool = True
 
     @cached_property
     def slots(self) -> dict[str, Slot]:
@@ -129,7 +148,9 @@ def _bare(schema: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in merged.items() if key not in dropped}
 
 
-def tool(kind: Kind) -> Callable[[Callable[..., Result]], Tool]:
+def tool(
+    kind: Kind, writes: SiteField | None = None, needs_site: bool = True, is_ranked: bool = True
+) -> Callable[[Callable[..., Result]], Tool]:
     """Declare a function of a Context and typed arguments as a tool. Its examples are in resources/examples."""
 
     def declare(handler: Callable[..., Result]) -> Tool:
@@ -140,6 +161,16 @@ def tool(kind: Kind) -> Callable[[Callable[..., Result]], Tool]:
         }
         arguments = create_model(handler.__name__, __config__=ConfigDict(extra="forbid", strict=True), **fields)
         description = " ".join((handler.__doc__ or "").split())
-        return Tool(handler.__name__, kind, description, arguments, handler, bundled_examples(handler.__name__))
+        examples = bundled_examples(handler.__name__) if is_ranked else []
+        return Tool(
+            handler.__name__,
+            kind,
+            description,
+            arguments,
+            handler,
+            examples,
+            writes,
+            needs_site and kind != "conversation",
+        )
 
     return declare

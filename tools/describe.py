@@ -5,16 +5,16 @@ from datetime import datetime
 from typing import get_args
 
 from knowledge.base.wording import Bilingual, Joined, Phrase, lines, say
-from tools.sites.site import Alarm, Change, DetectionType, SiteField, Snapshot, Value
+from tools.sites.site import Alarm, Change, DetectionType, Snapshot, Value
 
 MOST_ROWS = 16
 
 
 def type_name(name: str) -> object:
-    return Phrase(f"type.{name}") if name in get_args(DetectionType) else name
+    return Phrase(f"type.{name}") if name in (*get_args(DetectionType), "motion") else name
 
 
-def value_text(field: SiteField, value: Value) -> object:
+def value_text(field: str, value: Value) -> object:
     if field == "targets" and isinstance(value, list):
         return Joined(map(type_name, value)) if value else Phrase("value.nothing")
     if field == "status":
@@ -26,11 +26,11 @@ def value_text(field: SiteField, value: Value) -> object:
     if field == "muted_minutes":
         return Phrase("value.muted", minutes=value) if value else Phrase("value.not_muted")
     if field == "detection_interval_s":
-        return Phrase("value.seconds", seconds=value)
+        return Phrase("value.seconds", seconds=value) if value else Phrase("value.every_frame")
     return Phrase("value.nothing") if value is None else value
 
 
-def setting_text(field: SiteField, value: Value) -> object:
+def setting_text(field: str, value: Value) -> object:
     return Joined([Phrase(f"field.{field}"), value_text(field, value)], " ")
 
 
@@ -62,6 +62,8 @@ def full_label(target: str, site: Snapshot) -> Bilingual:
 
 
 def change_line(change: Change) -> object:
+    if change.is_sent:
+        return Joined([change.label, str(change.after).partition("\n")[0]], ": ")
     before, after = (value_text(change.field, value) for value in (change.before, change.after))
     line = Phrase(
         "value.change", target=change.label, field=Phrase(f"field.{change.field}"), before=before, after=after
@@ -72,6 +74,11 @@ def change_line(change: Change) -> object:
 def revert_note(change: Change) -> Phrase | None:
     back_to = value_text(change.field, change.back_to)
     return Phrase("value.temporary", minutes=change.for_minutes, value=back_to) if change.for_minutes else None
+
+
+def site_heading(site: Snapshot, is_practice: bool) -> object:
+    name = Phrase("system.practice", name=site.name) if is_practice else site.name
+    return Joined([name, time_text(site.now, site)], " · ")
 
 
 def bullets(heading: object, rows: Sequence[object], most: int = MOST_ROWS) -> object:

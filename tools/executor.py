@@ -1,13 +1,13 @@
 """The only code that writes to a site: record, write once, read back, record."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
 
-from knowledge.base.wording import UserError
+from knowledge.base.wording import UserError, problem
 from tools.audit import Audit, Outcome, Record, Revert
 from tools.sites.site import Change, Site, Snapshot
 
-FAILED_FOR_CERTAIN = ("refused", "ignored")
+FAILED_FOR_CERTAIN = ("refused", "ignored", "interrupted")
 
 
 def same_setting(one: Change, other: Change) -> bool:
@@ -30,14 +30,35 @@ class Executor:
             (change, approval.at + timedelta(minutes=change.for_minutes)) for change in changes if change.for_minutes
         ]
         self._audit.append(approval, reverts=due)
-        outcomes = self._write(changes)
+        return self._concluded(approval, self._write(changes))
+
+    def send(self, approval: Record, send: Callable[[Change], Outcome]) -> Record:
+        """A call of an imported tool, which reads itself back."""
+        self._audit.append(approval)
+        return self._finish(approval, [send(approval.outcomes[0].change)], [])
+
+    def reconcile(self, record: Record) -> Record:
+        """Find out what became of an approval that was caught in flight. Nothing is written again."""
+        changes = [outcome.change for outcome in record.outcomes if outcome.status != "overtaken"]
+        if any(change.is_sent for change in changes):
+            return self._finish(record, [Outcome(change=changes[0], status="unverified")], [])
+        site = self._site.snapshot()
+        outcomes = [Outcome(change=c, status="applied" if site.shows(c) else "interrupted") for c in changes]
+        return self._concluded(record, outcomes)
+
+    def _concluded(self, approval: Record, outcomes: list[Outcome]) -> Record:
+        """A revert is over once it is made, once its change has failed, or once a later change has replaced that."""
         ended = [
             revert
             for revert in self._audit.reverts(self._site.id)
             for outcome in outcomes
             if same_setting(revert.change, outcome.change)
             and outcome.status
-            in (FAILED_FOR_CERTAIN if revert.approval.proposal == approval.proposal else ("applied",))
+            in (
+                FAILED_FOR_CERTAIN
+                if revert.approval.proposal == approval.proposal and not approval.is_revert
+                else ("applied",)
+            )
         ]
         return self._finish(approval, outcomes, ended)
 
@@ -57,11 +78,17 @@ class Executor:
         outcomes = [Outcome(change=change) for change in standing]
         approval = reverts[0].approval.model_copy(update={"at": self.now(), "is_revert": True, "outcomes": outcomes})
         self._audit.append(approval)
-        return self._finish(approval, self._write(standing) + overtaken, reverts)
+        outcomes = self._write(standing)
+        # One that could not be read back stays due, until it is known to be made.
+        is_unknown = any(outcome.status == "unverified" for outcome in outcomes)
+        return self._finish(approval, outcomes + overtaken, [] if is_unknown else reverts)
 
     def _finish(self, approval: Record, outcomes: list[Outcome], ended: Sequence[Revert]) -> Record:
         record = approval.model_copy(update={"at": self.now(), "event": "finished", "outcomes": outcomes})
-        self._audit.append(record, ended=ended)
+        try:
+            self._audit.append(record, ended=ended)
+        except UserError as error:  # The approval is on record, so it is reconciled once there is room.
+            raise problem("outcome_unrecorded", cause=error) from error
         return record
 
     def _write(self, changes: Sequence[Change]) -> list[Outcome]:

@@ -2,8 +2,8 @@
 
 import secrets
 import threading
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 
 from pydantic import ValidationError
 
@@ -11,18 +11,21 @@ from knowledge.base.wording import Phrase, UserError, problem
 from tools.access import Access
 from tools.audit import Event, Outcome, Record, Revert
 from tools.context import Context, Services
-from tools.declaration import Call, Result, Tool
+from tools.declaration import Call, Question, Result, Tool
 from tools.describe import full_label
 from tools.executor import Executor, same_setting
 from tools.risk import warnings_for
 from tools.sites.site import Change
 
 
-@dataclass(frozen=True)
+@dataclass
 class Preview:
-    changes: list[Change]
-    already_so: list[Change]
-    undoes: str | None
+    changes: list[Change] = field(default_factory=list)
+    already_so: list[Change] = field(default_factory=list)
+    undoes: str | None = None
+    notes: list[object] = field(default_factory=list)
+    warnings: list[Phrase] = field(default_factory=list)
+    send: Callable[[Change], Outcome] | None = None
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,7 @@ class Gate:
         self._executor = Executor(services.site, services.audit)
         self._pending: dict[str, Proposal] = {}
         self._lock = threading.RLock()
+        self._is_settled = False
 
     def admit(self, call: Call, context: Context) -> Call:
         """The call as it may run: a known tool that is permitted, valid arguments, targets that the operator meant."""
@@ -52,6 +56,10 @@ class Gate:
             raise problem("no_change_asked")
         if self._access.needs_supervisor([tool.name], is_action) and not is_action:
             raise problem("supervisor_only", tool=Phrase(f"tool.{tool.name}"))
+        if context.trouble and tool.needs_site:
+            raise context.trouble
+        if tool.writes:
+            self._check_writable(tool.writes)
         given = {name: value for name, value in call.arguments.items() if value is not None}
         arguments = _validated(tool, given, context)
         for name, slot in tool.slots.items():
@@ -66,7 +74,7 @@ class Gate:
     def propose(self, conversation: str, admitted: Sequence[Call], context: Context) -> Proposal:
         """One proposal for all the actions of a request. It awaits confirmation if it would change anything."""
         preview = self._preview(admitted, context)
-        warnings = warnings_for(preview.changes, context.site)
+        warnings = preview.warnings + warnings_for(preview.changes, context.site)
         if any(not change.for_minutes and self._revert_of(change) for change in preview.changes) and not preview.undoes:
             warnings.append(Phrase("warning.ends_revert"))
         needs_pin = self._needs_supervisor(admitted, preview)
@@ -98,12 +106,29 @@ class Gate:
             if by_pin:
                 self._access.check_pin(pin)
             del self._pending[conversation]
-            context = replace(proposal.context, site=self._services.site.snapshot())
-            is_riskier = len(warnings_for(proposal.preview.changes, context.site)) > len(proposal.warnings)
-            if is_riskier or self._preview(proposal.calls, context).changes != proposal.preview.changes:
+            context = self._afresh(proposal)
+            preview = self._preview(proposal.calls, context)
+            is_riskier = len(preview.warnings + warnings_for(preview.changes, context.site)) > len(proposal.warnings)
+            if is_riskier or preview.changes != proposal.preview.changes:
                 return self.propose(conversation, proposal.calls, context)
-            role = "supervisor" if by_pin else self._access.role
-            return self._executor.carry_out(self._record("approved", conversation, proposal, role))
+            approval = self._record("approved", conversation, proposal, "supervisor" if by_pin else self._access.role)
+            was_settled, self._is_settled = self._is_settled, False
+            record = self._executor.send(approval, preview.send) if preview.send else self._executor.carry_out(approval)
+            self._is_settled = was_settled and all(outcome.status != "unverified" for outcome in record.outcomes)
+            return record
+
+    @property
+    def has_work_due(self) -> bool:
+        return not self._is_settled or any(revert.due <= self._executor.now() for revert in self.outstanding())
+
+    def reconcile(self) -> list[Record]:
+        """Settle the approvals whose outcome is not known, if there may be any."""
+        with self._lock:
+            if self._is_settled:
+                return []
+            records = list(map(self._executor.reconcile, self._services.audit.unsettled(self._services.site.id)))
+            self._is_settled = True
+            return records
 
     def outstanding(self) -> list[Revert]:
         return self._services.audit.reverts(self._services.site.id)
@@ -115,7 +140,22 @@ class Gate:
             for revert in self.outstanding():
                 if early or revert.due <= self._executor.now():
                     by_proposal.setdefault(revert.approval.proposal, []).append(revert)
+            self._is_settled &= not by_proposal
             return [self._executor.revert(reverts) for reverts in by_proposal.values()]
+
+    def _afresh(self, proposal: Proposal) -> Context:
+        """Whatever the proposal rests on is read again."""
+        if proposal.preview.send:
+            proposal.context.errand.seen.clear()
+            return proposal.context
+        sight = self._services.lookout.look(insist=True)
+        if sight.trouble:
+            raise problem("not_sent", cause=sight.trouble)
+        return replace(proposal.context, site=sight.site)
+
+    def _check_writable(self, name: str) -> None:
+        if name not in self._services.site.writable:
+            raise problem("site_cannot", field=Phrase(f"field.{name}"))
 
     def _needs_supervisor(self, calls: Sequence[Call], preview: Preview) -> bool:
         tools = {call.tool for call in calls} | {change.tool for change in preview.changes}
@@ -123,17 +163,23 @@ class Gate:
 
     def _preview(self, calls: Sequence[Call], context: Context) -> Preview:
         merged: dict[object, Change] = {}
-        undoes = None
+        preview = Preview()
         for call in calls:
             # Each action sees the site as the ones before it would leave it.
             result = self.run(
                 call, replace(context, site=context.site.supposing(merged.values())) if merged else context
             )
-            undoes = result.undoes or undoes
+            preview.undoes = result.undoes or preview.undoes
+            preview.notes.append(result.text)
+            if result.send:
+                if len(calls) > 1:
+                    raise Question("one_request")
+                if result.changes[0].field == "request" and not context.may_change:
+                    raise problem("no_change_asked")
+                return replace(preview, changes=list(result.changes), warnings=list(result.warnings), send=result.send)
             for change in result.changes:
                 key = (change.target, change.field, change.after if change.field == "new_scenario" else None)
                 merged[key] = self._completed(change, call, context)
-        preview = Preview([], [], undoes)
         for change in merged.values():
             # Asking again for a temporary value prolongs it, or makes it last.
             is_new = not context.site.shows(change) or self._revert_of(change)
@@ -141,8 +187,7 @@ class Gate:
         return preview
 
     def _completed(self, change: Change, call: Call, context: Context) -> Change:
-        if change.field not in self._services.site.writable:
-            raise problem("site_cannot", field=Phrase(f"field.{change.field}"))
+        self._check_writable(change.field)
         before = context.site.value(change.target, change.field)
         # One temporary change on top of another goes back to what was there before both.
         earlier = self._revert_of(change) if change.for_minutes else None

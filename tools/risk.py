@@ -24,7 +24,7 @@ def warnings_for(changes: Sequence[Change], site: Snapshot) -> list[Phrase]:
 
 
 def _types_lost(change: Change, site: Snapshot) -> set[str]:
-    match site.thing(change.target), change.field, change.before, change.after:
+    match site.by_id.get(change.target), change.field, change.before, change.after:
         case Camera(), "targets", list(before), list(after):
             return set(before) - set(after)
         case (Camera() as camera, "monitoring", _, False):

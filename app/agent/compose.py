@@ -1,9 +1,11 @@
 """Compose: what happened is worded here, from results, and never by a model."""
 
+import base64
+
 from app.agent.reply import CallMade, Reply
 from app.agent.turn import Turn
 from knowledge.base.wording import Joined, Language, Phrase, UserError, lines, say
-from tools.audit import Record
+from tools.audit import Outcome, Record
 from tools.declaration import Question
 from tools.describe import bullets, change_line, setting_text
 from tools.gate import Proposal
@@ -17,12 +19,16 @@ def compose(turn: Turn) -> Reply:
     tools, results = turn.context.services.tools, [result for _, result in turn.reads]
     reply = Reply(language=turn.language, decided_by=turn.decided_by, summary=turn.summary)
     reply.calls = [
-        CallMade(tool=call.tool, kind=tools[call.tool].kind, arguments=call.arguments)
+        CallMade(
+            tool=call.tool, kind="action" if call in turn.actions else tools[call.tool].kind, arguments=call.arguments
+        )
         for call in [*(call for call, _ in turn.reads), *turn.actions]
     ]
     reply.citations = [citation for result in results for citation in result.citations]
     reply.sure = bool(reply.citations) and all(result.sure for result in results if result.citations)
     reply.disagrees = any(result.disagrees for result in results)
+    reply.chart = next((list(result.chart) for result in results if result.chart is not None), None)
+    reply.picture = next((base64.b64encode(result.picture).decode() for result in results if result.picture), "")
     parts = [result.text for result in results]
     if isinstance(turn.obstacle, Question):
         choices = turn.obstacle.choices
@@ -37,7 +43,9 @@ def compose(turn: Turn) -> Reply:
     elif turn.proposal:
         return _with_proposal(reply, turn.proposal, *parts)
     elif not parts or (
-        turn.likelihood("action", SEVERAL_STEPS) > WANTED_A_CHANGE and reply.calls[-1].kind != "conversation"
+        turn.likelihood("action", SEVERAL_STEPS) > WANTED_A_CHANGE
+        and reply.calls[-1].kind != "conversation"
+        and not turn.context.errand.intent
     ):
         parts.append(Phrase("reply.unchanged"))
     reply.message = say(Joined(parts, "\n\n"), turn.language)
@@ -45,12 +53,15 @@ def compose(turn: Turn) -> Reply:
 
 
 def _with_proposal(reply: Reply, proposal: Proposal, *before: object) -> Reply:
-    preview, parts = proposal.preview, list(before)
+    preview = proposal.preview
+    parts = [*before, *filter(None, preview.notes)]
     if preview.changes:
         reply.proposal, reply.changes, reply.needs_pin = proposal.id, preview.changes, proposal.needs_pin
         reply.warnings = [say(warning, reply.language) for warning in proposal.warnings]
         rows = [change_line(change) for change in preview.changes]
-        parts.append(lines(bullets(Phrase("reply.confirm"), rows), *(f"⚠ {warning}" for warning in reply.warnings)))
+        bodies = [str(change.after).partition("\n")[2] or None for change in preview.changes if change.is_sent]
+        warnings = [f"⚠ {warning}" for warning in reply.warnings]
+        parts.append(lines(bullets(Phrase("reply.confirm"), rows), *bodies, *warnings))
     if preview.already_so:
         rows = [Joined([change.label, setting_text(change.field, change.after)], ": ") for change in preview.already_so]
         parts.append(bullets(Phrase("reply.already_so"), rows))
@@ -62,7 +73,9 @@ def proposed_again(proposal: Proposal, why: object, language: Language) -> Reply
     return _with_proposal(Reply(language=language, notice=say(why, language)), proposal, why)
 
 
-def outcome_reply(record: Record, language: Language) -> Reply:
+def outcome_reply(record: Record, language: Language, notice: Phrase | None = None) -> Reply:
+    if record.outcomes[0].change.is_sent:
+        return _request_reply(record.outcomes[0], language, notice)
     applied, total = len(record.applied), len(record.outcomes)
     key = "all" if applied == total else "some" if applied else "none"
     heading = Phrase(f"outcome.{'reverted_' * record.is_revert}{key}", applied=applied, total=total)
@@ -72,8 +85,21 @@ def outcome_reply(record: Record, language: Language) -> Reply:
         for o in sorted(record.outcomes, key=lambda outcome: outcome.status == "applied")
     ]
     return Reply(
-        language=language, message=say(bullets(heading, rows), language), outcomes=record.outcomes, failed=key != "all"
+        language=language,
+        message=say(lines(notice, bullets(heading, rows)), language),
+        outcomes=record.outcomes,
+        failed=key != "all",
+        undo=record.proposal if applied and not (record.is_revert or record.undoes) else "",
     )
+
+
+def _request_reply(outcome: Outcome, language: Language, notice: Phrase | None) -> Reply:
+    text = lines(
+        notice,
+        bullets(Phrase(f"sent.{outcome.status}"), [change_line(outcome.change), *filter(None, [outcome.detail])]),
+    )
+    failed = outcome.status not in ("applied", "accepted")
+    return Reply(language=language, message=say(text, language), outcomes=[outcome], failed=failed)
 
 
 def plain_reply(text: Phrase | UserError, language: Language) -> Reply:

@@ -4,13 +4,14 @@ from collections.abc import Sequence
 from itertools import product
 from threading import Event
 
-from app.agent.prompts import short_list_prompt
+from app.agent.prompts import intent_prompt, short_list_prompt
 from app.agent.turn import Turn
 from app.models.chat import ChatModel, Request
 from knowledge.base.wording import Joined, Phrase
 from tools.arguments.cameras import which_camera
 from tools.declaration import Call, Question
 from tools.language.words import Mention, Words, pattern
+from tools.plans.routing import Route, intents_for
 from tools.ranking import SEVERAL_STEPS, Ranked
 from tools.reading import Candidate, read_as
 
@@ -94,3 +95,16 @@ def call_or_question(candidate: Candidate, turn: Turn, seconded: bool) -> Call:
         turn.offered = candidate.call
         raise Question("did_you_mean", tool=Phrase(f"tool.{candidate.tool.name}"))
     return candidate.call
+
+
+def intent_with(model: ChatModel, route: Route, turn: Turn, stop: Event) -> Call:
+    """A small model writes the intent under a grammar that admits only those which the words allow."""
+    calls = [Call("use_tool", i.model_dump(exclude_defaults=True)) for i in intents_for(turn.context.words, route)]
+    if len(calls) == 1:
+        return calls[0]
+    turn.decided_by = "model"
+    allowed = {"use_tool": {"enum": [call.arguments for call in calls]}}
+    request = Request(intent_prompt(turn, route, calls), [], allowed)
+    return next(
+        (piece for piece in model.respond(request, stop) if isinstance(piece, Call) and piece in calls), calls[0]
+    )

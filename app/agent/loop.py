@@ -1,7 +1,7 @@
 """The five steps of a turn, with the model's tool-calling loop in the middle."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from threading import Event
 
 from app.agent import decide, prompts, prose
@@ -13,9 +13,11 @@ from app.agent.turn import Memory, Trace, Turn
 from app.models.chat import ChatModel, Message, Request, Stopped
 from knowledge.base.wording import UserError, problem
 from knowledge.query import FOLLOWS
-from tools.context import Focus, Services
+from tools.builtin.gateway import found_in
+from tools.context import Context, Focus, Services
 from tools.declaration import Call, Question, Result
 from tools.gate import Gate
+from tools.plans.routing import Route
 from tools.ranking import Ranker
 from tools.reading import SEARCH
 
@@ -41,8 +43,17 @@ class Agent:
             turn = prepare(text, memory, self.services, self.ranker, source)
             details["request"] = turn.context.words.text
             details["ranking"] = [[ranked.intent.tool, round(ranked.probability, 3)] for ranked in turn.ranking[:5]]
+        return self._finish(conversation, _Run(self, turn, memory, trace, stop, on_draft))
+
+    def perform(self, conversation: str, call: Call, context: Context, memory: Memory) -> tuple[Reply, Memory]:
+        """A call that is decided already passes the same gate."""
+        turn = Turn(context, memory.language, [], settled=call)
+        return self._finish(conversation, _Run(self, turn, memory, Trace(), Event(), lambda draft: None))
+
+    def _finish(self, conversation: str, run: "_Run") -> tuple[Reply, Memory]:
+        turn, trace = run.turn, run.trace
         try:
-            _Run(self, turn, memory, trace, stop, on_draft).decide_and_call()
+            run.decide_and_call()
             if turn.actions:
                 with trace.step("propose"):
                     turn.proposal = self.gate.propose(conversation, turn.actions, turn.context)
@@ -53,7 +64,7 @@ class Agent:
         with trace.step("compose"):
             reply = compose(turn)
         reply.trace = list(trace)
-        return reply, _remembered(turn, reply, memory)
+        return reply, _remembered(turn, reply, run.memory)
 
     def warm_up(self, stop: Event) -> None:
         if self.model.capable:
@@ -70,24 +81,43 @@ class _Run:
     trace: Trace
     stop: Event
     on_draft: OnDraft
+    found_tools: list[str] = field(default_factory=list)
 
     def decide_and_call(self) -> None:
         turn, model = self.turn, self.agent.model
+        if turn.settled:
+            self._call(turn.settled)
+            return
         # Whatever else the line may mean, nobody waits for a model to be told this.
         if turn.likelihood("report_emergency") > POSSIBLE_EMERGENCY:
             self._call(Call("report_emergency"))
             self.on_draft(compose(turn))
-            if turn.ranking[0].intent.tool == "report_emergency" and not (
-                model.capable and turn.likelihood("report_emergency") < decide.LIKELY
+            if (
+                turn.ranking[0].intent.tool == "report_emergency"
+                and not turn.route
+                and not (model.capable and turn.likelihood("report_emergency") < decide.LIKELY)
             ):
                 if turn.likelihood(SEARCH) > ALSO_A_QUESTION:
                     self._call(Call(SEARCH, {"query": turn.context.words.text}))
                 return
-        call = self._decided_without_loop()
+        call = self._decided_for(turn.route) if turn.route else self._decided_without_loop()
         if call:
             self._call(call)
         if not call or (model.capable and any(result.sure for _, result in turn.reads)):
             self._loop()
+
+    def _decided_for(self, route: Route) -> Call | None:
+        turn, agent = self.turn, self.agent
+        with self.trace.step("decide") as details:
+            details["system"] = route.system.name
+            if route.is_doubtful and agent.services.library.sources():
+                question = Call(SEARCH, {"query": turn.context.words.text})
+                if agent.gate.run(agent.gate.admit(question, turn.context), turn.context).sure:
+                    return question
+            if not agent.model.capable:
+                return decide.intent_with(agent.model, route, turn, self.stop)
+            self.found_tools = details["found"] = found_in(route.system, f"{turn.context.words.text} {route.thing}")
+            return None
 
     def _decided_without_loop(self) -> Call | None:
         turn, agent = self.turn, self.agent
@@ -115,7 +145,7 @@ class _Run:
         if not turn.reads:
             turn.decided_by = "model"
         earlier = [message for exchange in self.memory.exchanges for message in exchange]
-        messages = [prompts.SYSTEM, *earlier, prompts.request_with_note(turn.context)]
+        messages = [prompts.SYSTEM, *earlier, prompts.request_with_note(turn.context, self.found_tools)]
         fed_back = 0
         for step in range(MOST_STEPS):
             if unseen := turn.reads[fed_back:]:
@@ -144,7 +174,12 @@ class _Run:
         is_expected = self.turn.likelihood(call.tool) >= decide.SURE and not self.turn.context.words.has(
             "condition", "copy"
         )
-        return kind == "conversation" or (not result.sure and (is_expected or kind == "knowledge"))
+        # What another system says is not shown to the model in the same turn, so it can cause nothing.
+        return (
+            kind == "conversation"
+            or call.tool == "use_tool"
+            or (not result.sure and (is_expected or kind == "knowledge"))
+        )
 
     def _ask_model(self, messages: list[Message], may_call: bool) -> list[Call]:
         turn, tools = self.turn, self.agent.services.tools
@@ -154,6 +189,12 @@ class _Run:
             for name, tool in tools.items()
             if may_call and (tool.kind != "action" or context.may_change)
         }
+        use_tool = callable_now.pop("use_tool", None)
+        if use_tool and self.found_tools and not any(result.citations for _, result in turn.reads):
+            names = {"enum": [row.partition("(")[0] for row in self.found_tools]}
+            callable_now["use_tool"] = use_tool | {"properties": use_tool["properties"] | {"action": names}}
+        if not self.agent.services.toolbox.systems():
+            callable_now.pop("search_tools", None)
         schemas = [tool.schema for tool in tools.values()]
         request = Request(messages, schemas, callable_now, MOST_CALLS_A_STEP, may_write=bool(turn.reads))
         calls: list[Call] = []
@@ -175,7 +216,8 @@ class _Run:
         with self.trace.step("model") as details:
             for sentence in prose.sentences(written()):
                 if may_show and any(prose.is_borne_out(sentence, ground, tools) for ground in grounds):
-                    turn.summary = f"{turn.summary} {sentence}".strip()
+                    gap = "\n" if sentence.startswith(("- ", "* ")) else " "
+                    turn.summary = f"{turn.summary}{gap}{sentence}".strip()
                     self.on_draft(compose(turn))
             details["calls"] = [[call.tool, call.arguments] for call in calls]
         return calls
@@ -194,17 +236,23 @@ class _Run:
             if len(turn.reads) >= MOST_READS:
                 raise problem("too_many_steps")
             result = gate.run(call, turn.context)
+            if result.changes:
+                turn.actions.append(call)
+                return
             turn.reads.append((call, result))
+            self.found_tools += result.facts if call.tool == "search_tools" and isinstance(result.facts, list) else []
             details["result"] = prompts.result_message(result).text
             details["pages"] = [[citation.title, citation.page] for citation in result.citations]
-            if result.citations:  # Text from a document never causes an action.
+            if result.citations or call.tool == "use_tool":  # Text from a document or a server never causes an action.
                 turn.context = replace(turn.context, may_change=False)
 
 
 def _remembered(turn: Turn, reply: Reply, before: Memory) -> Memory:
     """Finalize: what a follow-up may refer to."""
     preview = turn.proposal.preview if turn.proposal else None
-    touched = [change.target for change in (*preview.changes, *preview.already_so)] if preview else []
+    touched = (
+        [change.target for change in (*preview.changes, *preview.already_so) if not change.is_sent] if preview else []
+    )
     looked_at = [target for _, result in turn.reads for target in result.about]
     named = [m.value[0] for m in turn.context.words.of("camera") if len(m.value) == 1 and m.role != "except"]
     ids = touched or looked_at or ((named or before.focus.ids) if turn.obstacle else [])
@@ -213,10 +261,13 @@ def _remembered(turn: Turn, reply: Reply, before: Memory) -> Memory:
     is_request = bool(turn.obstacle) or any(call.kind != "conversation" for call in reply.calls)
     return Memory(
         language=turn.language,
-        words=turn.context.words if is_request else None,
-        asked=turn.obstacle if isinstance(turn.obstacle, Question) else None,
+        words=turn.context.words
+        if is_request and (turn.context.errand.asked or not turn.context.errand.intent)
+        else None,
+        asked=turn.obstacle if isinstance(turn.obstacle, Question) and not turn.context.errand.asked else None,
         offered=turn.offered,
         question=next((c.arguments["query"].partition(FOLLOWS)[0] for c in reply.calls if c.tool == SEARCH), ""),
         focus=focus,
+        errand=turn.context.errand,
         exchanges=[*before.exchanges, prompts.exchange(turn, reply.text)][-EXCHANGES_KEPT:],
     )

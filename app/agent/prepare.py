@@ -3,13 +3,18 @@
 import re
 from dataclasses import replace
 
+from app.agent.decide import SURE
 from app.agent.follow_up import whole_question, whole_request
 from app.agent.turn import Memory, Turn
 from knowledge.base.wording import HANGUL, Language, language_of
 from knowledge.terms import STOP_WORDS
 from tools.context import Context, Services
+from tools.declaration import Call
+from tools.imported.terms import stems_of
 from tools.language.scan import scan
 from tools.language.words import NAMES, Words
+from tools.plans.errand import Asked, Errand
+from tools.plans.routing import asks_for_change, route_for
 from tools.ranking import FOLLOW_UP, SEVERAL_STEPS, Ranked, Ranker
 from tools.reading import SEARCH, reweighed
 
@@ -20,16 +25,19 @@ FEWEST_ENGLISH_WORDS = 2
 
 
 def prepare(text: str, memory: Memory, services: Services, ranker: Ranker, source: str | None) -> Turn:
-    site = services.site.snapshot()
-    typed = words = scan(text, site)
+    sight = services.lookout.look()
+    typed = words = scan(text, site := sight.site)
     ranking = ranker.rank(words)
+    context = Context(services, site, text, words, memory.focus, source, True, sight.trouble, memory.errand.next())
+    if turn := _for_imported_system(Turn(context, _language(typed, memory.language), ranking), memory):
+        return turn
     if request := whole_question(words, ranking[0], memory):
         words = scan(request, site)
         ranking = [Ranked(next(r.intent for r in ranking if r.intent.tool == SEARCH), 1), Ranked(ranking[0].intent, 0)]
     elif request := whole_request(words, ranking[0], memory, site):
         words = scan(request, site)
         ranking = ranker.rank(words)
-    context = Context(services, site, text, words, memory.focus, source)
+    context = replace(context, words=words)
     turn = Turn(context, _language(typed, memory.language), reweighed(ranking, context))
     if turn.likelihood("action") > PLAINLY_NO_CHANGE:
         turn.has_second_request = _has_second_request(turn, ranker)
@@ -42,6 +50,34 @@ def prepare(text: str, memory: Memory, services: Services, ranker: Ranker, sourc
     ):
         turn.context = replace(turn.context, may_change=False)
     return turn
+
+
+def _for_imported_system(turn: Turn, memory: Memory) -> Turn | None:
+    context, errand = turn.context, memory.errand
+    if errand.asked and errand.intent and memory.words and (answer := _answer_to(errand.asked, turn)):
+        call = Call("use_tool", errand.intent.model_dump(exclude_defaults=True))
+        errand = Errand(errand.focus, answers=errand.answers | {errand.asked.key: answer}, approved=errand.approved)
+        context = replace(context, words=memory.words, errand=errand, may_change=asks_for_change(memory.words))
+        return replace(turn, context=context, language=memory.language, settled=call)
+    route = route_for(context.words, context.services.toolbox.systems(), next(reversed(errand.found), ""))
+    context = replace(context, may_change=asks_for_change(context.words))
+    return replace(turn, context=context, route=route) if route else None
+
+
+def _answer_to(asked: Asked, turn: Turn) -> str | None:
+    """None if the line is rather a request of its own."""
+    words, options = turn.context.words, list(asked.options)
+    if turn.context.typed in options:
+        return asked.options[turn.context.typed]
+    if words.has("question") or turn.likelihood("take_no_action", "report_emergency") > SURE or words.of("setting"):
+        return None
+    if not options:
+        return turn.context.typed
+    places = [int(place) for place in words.values("position") if int(place) < len(options)]
+    said = set(stems_of(words.text))
+    fitting = [options[place] for place in places] or [line for line in options if said and said <= set(stems_of(line))]
+    by_id = [value for value in asked.options.values() if value == words.text]
+    return by_id[0] if by_id else asked.options[fitting[0]] if len(fitting) == 1 else None
 
 
 def _has_second_request(turn: Turn, ranker: Ranker) -> bool:

@@ -12,6 +12,7 @@ from knowledge.base.wording import say
 from tools.context import Context
 from tools.declaration import Call, Result
 from tools.language.words import NAMES
+from tools.plans.routing import Route
 from tools.reading import Candidate
 from tools.sites.site import Alarm, Camera
 
@@ -26,7 +27,7 @@ def _compact(facts: object) -> str:
     return json.dumps(facts, ensure_ascii=False, separators=(",", ":"))
 
 
-def request_with_note(context: Context) -> Message:
+def request_with_note(context: Context, found_tools: Sequence[str] = ()) -> Message:
     """The operator's line, and the present state of the things that it may be about."""
     site, words = context.site, context.words
     ids = [target for mention in words.of("camera", "scenario", "alarm") for target in mention.value]
@@ -38,7 +39,8 @@ def request_with_note(context: Context) -> Message:
     ids += context.focus.ids if words.has("pronoun") or not words.of(*NAMES) else []
     facts = [f"now {site.now:%Y-%m-%d %H:%M}", *(f"area {name}" for area in words.values("area") for name in area)]
     facts += [_fact(target, context) for target in list(dict.fromkeys(ids))[:MOST_NOTED] if target in site.by_id]
-    return Message("user", PROMPTS["note"].format(text=context.typed, facts="; ".join(facts)))
+    note = PROMPTS["note"].format(text=context.typed, facts="; ".join(facts))
+    return Message("user", "\n".join([note, PROMPTS["found_tools"], *found_tools]) if found_tools else note)
 
 
 def _fact(target: str, context: Context) -> str:
@@ -85,3 +87,12 @@ def short_list_prompt(turn: Turn, short_list: Sequence[Candidate]) -> list[Messa
         for phrase, _, _ in process.extract(text, phrases, scorer=fuzz.token_sort_ratio, limit=count)[::-1]:
             messages += [Message("user", phrase), Message("assistant", calls=[Call(candidate.tool.name)])]
     return [*messages, Message("user", text)]
+
+
+def intent_prompt(turn: Turn, route: Route, calls: Sequence[Call]) -> list[Message]:
+    """Each operation's own title stands as its example, the likeliest last."""
+    messages = [Message("system", PROMPTS["starter_system"])]
+    for call in reversed(calls):
+        system, number = route.system, route.system.numbers[call.arguments["action"].partition("/")[2]]
+        messages += [Message("user", system.operations[number].title), Message("assistant", calls=[call])]
+    return [*messages, Message("user", turn.context.typed[:LONGEST_REMEMBERED])]

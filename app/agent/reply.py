@@ -1,5 +1,6 @@
 """The one reply object that the window, the terminal and JSON all render."""
 
+import json
 from typing import Any, Literal
 
 from pydantic import BaseModel, computed_field
@@ -7,7 +8,7 @@ from pydantic import BaseModel, computed_field
 from knowledge.base.wording import Joined, Language, Phrase, say
 from knowledge.pages import Citation
 from tools.audit import Outcome
-from tools.declaration import Kind
+from tools.declaration import Bar, Kind
 from tools.sites.site import Change
 
 
@@ -21,6 +22,10 @@ class Step(BaseModel):
     name: str
     milliseconds: float
     details: dict[str, Any] = {}
+
+    def __str__(self) -> str:
+        details = (f"  {name}: {json.dumps(value, ensure_ascii=False)}" for name, value in self.details.items())
+        return "\n".join([f"{self.name} ({self.milliseconds} ms)", *details])
 
 
 class Reply(BaseModel):
@@ -42,6 +47,11 @@ class Reply(BaseModel):
     needs_pin: bool = False
     outcomes: list[Outcome] = []
     """What a confirmation or a revert did, as read back from the site."""
+    undo: str = ""
+    """The proposal that an Undo button would take back."""
+    chart: list[Bar] | None = None
+    picture: str = ""
+    """A JPEG, in Base64."""
     citations: list[Citation] = []
     sure: bool = False
     disagrees: bool = False

@@ -13,6 +13,8 @@ from tools.context import Context, Focus
 from tools.declaration import Call, Question, Result
 from tools.gate import Proposal
 from tools.language.words import Mention, Words
+from tools.plans.errand import Errand
+from tools.plans.routing import Route
 from tools.ranking import Ranked
 
 
@@ -27,6 +29,7 @@ class Memory:
     """The last turn's question to the documents, or the one that it followed up."""
     focus: Focus = field(default_factory=Focus)
     exchanges: Sequence[Sequence[Message]] = ()
+    errand: Errand = field(default_factory=Errand)
 
 
 @dataclass
@@ -44,6 +47,10 @@ class Turn:
     proposal: Proposal | None = None
     summary: str = ""
     stopped: bool = False
+    route: Route | None = None
+    """The imported system that the line is meant for."""
+    settled: Call | None = None
+    """A call that needs no deciding: a button was pressed, or a plan's question was answered."""
 
     def likelihood(self, *names: str) -> float:
         """Of the tools with these names, or of these kinds."""

@@ -72,7 +72,9 @@ class Terminal:
     def run(self) -> None:
         with suppress(ImportError):  # Line editing; Windows consoles have their own.
             import readline  # noqa: F401
-        self._print(Phrase("terminal.welcome", site=self._assistant.site.snapshot().name))
+        sight, is_practice = self._assistant.lookout.look(), self._assistant.site.is_practice
+        site = Phrase("terminal.practice", name=sight.site.name) if is_practice else sight.trouble or sight.site.name
+        self._print(Phrase("terminal.welcome", site=site))
         for message in self._assistant.history.messages(self._conversation, MESSAGES_RECALLED):
             self._print(f"> {message}" if isinstance(message, str) else message.text)
         self._assistant.watch_reverts(lambda reply: self._print(reply.text))
@@ -115,6 +117,8 @@ class Terminal:
             signal.signal(signal.SIGINT, usual)
         show(reply)
         print("\n")
+        if reply.picture:
+            self._print(Phrase("terminal.picture"))
         self._language = reply.language
         return reply
 

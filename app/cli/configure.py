@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import get_args
 
 from app.cli.console import ProgressLine, printable, read_secret
-from app.home import Home
+from app.home import Home, ModelServer
 from knowledge.base.wording import Language, Phrase, problem, say
-from tools.access import Access, hash_pin
 
 
 def model(options: Namespace) -> int:
@@ -17,13 +16,20 @@ def model(options: Namespace) -> int:
     from app.models.store import ModelStore
 
     home, store, progress = Home(), ModelStore(), ProgressLine()
-    if options.choice:
-        choice = options.choice
+    choice = options.choice
+    if choice and "://" in choice:
+        from app.cli.systems import asked_secret, connections
+
+        certificate = options.certificate and options.certificate.resolve()
+        server = ModelServer(url=choice, model=options.name, has_key=options.key, certificate=certificate)
+        connections().use_server(server, asked_secret("model") if options.key else "")
+    if choice and "://" not in choice:
         chosen = "" if choice == "auto" else choice if choice in CHAT_PROFILES else str(Path(choice).resolve())
         running = load(chosen, store, progress.download)  # Only a model that loads is kept as the choice.
-        home.update(model=chosen)
+        home.update(model=chosen, server=None)
     else:
-        running = load_or_fall_back(home.settings.model, store, progress.download, wait_for_download=False)
+        running = load_or_fall_back(home, store, progress.download, wait_for_download=False)
+    running.chat.close()
     print(printable(running.notice("model.get_by_command")))
     print(printable(Phrase("model.folder", path=store.folder)))
     return 0
@@ -66,37 +72,33 @@ def setting(options: Namespace) -> int:
 
 
 def access(options: Namespace) -> int:
-    from tools.builtin import builtin_tools
+    from app.cli.systems import connections
+    from tools.builtin import governed_tools
 
     home = Home()
-    policy = home.settings.access
     rules = {"allowed": options.allow, "supervisor": options.supervise, "forbidden": options.forbid}
     named = {tool: rule for rule, tools in rules.items() for tool in tools}
-    tools = builtin_tools()
+    tools = governed_tools()
     for name in named:
-        if name not in tools or tools[name].kind == "conversation":
+        if name not in tools:
             raise problem("bad_argument", name=name, cause=Phrase("error.unknown_tool"))
     if options.set_pin or options.role or named:
-        if policy.pin_hash:
-            Access(lambda: policy).check_pin(read_secret(say(Phrase("terminal.pin"), "en")))
-        elif options.supervise and not options.set_pin:
-            raise problem("no_pin")
-        pin_hash = _new_pin_hash() if options.set_pin else policy.pin_hash
-        home.update(access={"role": options.role or policy.role, "rules": policy.rules | named, "pin_hash": pin_hash})
+        setup = connections()
+        setup.authorise()
+        setup.set_policy(options.role, named, _new_pin() if options.set_pin else None)
     policy = home.settings.access
     print(
         printable(
             Phrase("terminal.access", role=policy.role, pin=Phrase("value.on" if policy.pin_hash else "value.off"))
         )
     )
-    for name, tool in tools.items():
-        if tool.kind != "conversation":
-            print(f"  {name:24} {policy.rules.get(name, 'allowed')}")
+    for name in tools:
+        print(f"  {name:24} {policy.rules.get(name, 'allowed')}")
     return 0
 
 
-def _new_pin_hash() -> str:
+def _new_pin() -> str:
     pin = read_secret(say(Phrase("terminal.new_pin"), "en"))
     if read_secret(say(Phrase("terminal.repeat_pin"), "en")) != pin:
         raise problem("pins_differ")
-    return hash_pin(pin)
+    return pin

@@ -5,13 +5,15 @@ import re
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
-from app.models.catalogue import Model
 from knowledge.base.wording import UserError, problem, say
+
+if TYPE_CHECKING:  # It would load llama.cpp for every command.
+    from app.models.catalogue import Model
 
 T = TypeVar("T", bound=BaseModel)
 CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -41,7 +43,7 @@ class ProgressLine:
             self._shown_at = time.monotonic()
             tell(thing)
 
-    def download(self, model: Model, done: int) -> None:
+    def download(self, model: "Model", done: int) -> None:
         self.show(model.progress(done), always=done == model.size)
 
 

@@ -21,7 +21,7 @@ def evaluate(options: Namespace) -> int:
     # A scratch data folder keeps the run out of the real conversations and audit record.
     with tempfile.TemporaryDirectory() as scratch:
         home = Home(Path(scratch))
-        home.update(model=Home().settings.model)
+        home.update(model=Home().settings.model, server=Home().settings.server)
         chosen = Options(options.site, use_shortcut=not options.no_shortcut)
         with open_assistant(home, ModelStore(), chosen, ProgressLine().download) as assistant:
             print(json.dumps({"model": assistant.running.model.title, **score(assistant, cases, report)}))

@@ -51,7 +51,14 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument("--json", action="store_true", help="answer each JSON line with one JSON line")
 
     model = command("model", "configure:model", "show the chat model, or fetch and use another")
-    model.add_argument("choice", nargs="?", help="auto, standard, light, starter, a GGUF file or a model folder")
+    model.add_argument(
+        "choice", nargs="?", help="auto, standard, light, starter, a GGUF file, a model folder, or a server's URL"
+    )
+    model.add_argument("--name", default="", help="of the model on the server; by default its first")
+    model.add_argument("--key", action="store_true", help="ask for the server's API key")
+    _add_certificate(model)
+    _site_commands(command("site", "systems:show_site", "test the connection to the site, or connect another"))
+    _tools_commands(command("tools", "systems:show_imports", "list or manage imported tools"))
     packs = commands.add_parser("pack", help="carry models to a machine without a network").add_subparsers(
         required=True
     )
@@ -76,7 +83,53 @@ def parser() -> argparse.ArgumentParser:
     audit = command("audit", "records:audit", "export the audit record as CSV")
     audit.add_argument("file", nargs="?", type=Path, help="default: standard output")
     command("trace", "records:trace", "show how the last reply came about")
+    doctor = command("doctor", "upkeep:doctor", "check this workstation")
+    doctor.add_argument("--bundle", type=Path, metavar="FILE", help="also write a zip file for support")
+    for name, summary in (("backup", "copy all data into one file"), ("restore", "go back to the data in such a file")):
+        command(name, f"upkeep:{name}", summary).add_argument("file", type=Path)
     return root
+
+
+def _add_certificate(sub: argparse.ArgumentParser) -> None:
+    sub.add_argument("--certificate", type=Path, metavar="FILE", help="trust the server's own certificate")
+
+
+def _site_commands(site: argparse.ArgumentParser) -> None:
+    command = partial(_command, site.add_subparsers(metavar="COMMAND"))
+    connect = command("connect", "systems:connect_site", "use a real camera system, if it answers")
+    connect.add_argument("kind", choices=["frigate", "motion"])
+    connect.add_argument("url")
+    connect.add_argument("--user", default="", help="the password is asked for")
+    connect.add_argument(
+        "--pictures", type=Path, metavar="FOLDER", help="where motion saves the pictures of its events"
+    )
+    _add_certificate(connect)
+    command("practice", "systems:connect_site", "go back to the practice site", kind=None)
+
+
+def _tools_commands(tools: argparse.ArgumentParser) -> None:
+    command = partial(_command, tools.add_subparsers(metavar="COMMAND"))
+    add = command("import", "systems:add_import", "take in the tools of another system")
+    review = command("review", "systems:review", "list, or approve, the tools that claim to change nothing")
+    for sub in (add, review, command("remove", "systems:remove_import", "remove an import and its secret")):
+        sub.add_argument("name")
+    origin = add.add_mutually_exclusive_group(required=True)
+    origin.add_argument("--spec", type=Path, metavar="FILE", help="an OpenAPI file; needs --url")
+    origin.add_argument("--mcp", metavar="URL_OR_COMMAND", help="an MCP server")
+    origin.add_argument("--plugin", metavar="NAME", help="an installed plug-in")
+    add.add_argument("--url", default="", help="where the system is")
+    add.add_argument("--secret", action="store_true", help="ask for a key or token")
+    add.add_argument("--secret-in", metavar="NAME", help="the header, or a command's variable, that takes it")
+    add.add_argument("--user", default="", help="ask for this user's password")
+    add.add_argument("--envelope", default="", metavar="FIELD", help="the field of a reply that holds its content")
+    _add_certificate(add)
+    review.add_argument("--approve", action="store_true", help="let them run without confirmation")
+    review.add_argument("--except", dest="leave_out", nargs="+", default=[], metavar="TOOL")
+    search = command("search", "systems:search", "find tools, with those that must come first")
+    search.add_argument("words", nargs="*", help="without any, one request is read from each line of input")
+    search.add_argument("--spec", type=Path, metavar="FILE", help="search this OpenAPI file, and not the imports")
+    search.add_argument("--no-embedder", action="store_true", help="go by words and the graph alone")
+    search.add_argument("--json", action="store_true", help="answer each JSON line with one JSON line")
 
 
 def _library_commands(library: argparse.ArgumentParser) -> None:

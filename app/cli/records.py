@@ -1,6 +1,5 @@
 """`shiftmate audit` and `shiftmate trace`. They work while the window is open."""
 
-import json
 import sys
 from argparse import Namespace
 from contextlib import closing
@@ -30,7 +29,5 @@ def trace(options: Namespace) -> int:
     if not traces:
         raise problem("no_trace")
     for step in traces[-1]:
-        print(f"{step.name} ({step.milliseconds} ms)")
-        for name, value in step.details.items():
-            print(printable(f"  {name}: {json.dumps(value, ensure_ascii=False)}"))
+        print(printable(step))
     return 0

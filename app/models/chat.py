@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol
 from tools.declaration import Call
 
 Schema = dict[str, Any]
+MOST_REPLY_TOKENS = 512
 
 
 class Stopped(Exception):
@@ -42,3 +43,5 @@ class ChatModel(Protocol):
 
     def warm_up(self, system: Message, tools: Sequence[Schema], stop: Event) -> None:
         """Read the start that all prompts share."""
+
+    def close(self) -> None: ...

@@ -1,13 +1,18 @@
 """Which chat model runs: the one that is wanted if it can be had, and otherwise the starter."""
 
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
+from app.connections import MODEL
+from app.home import Home
 from app.models.catalogue import CHAT_PROFILES, Model, best_for_this_machine, catalogued
 from app.models.chat import ChatModel
+from app.models.isolated import IsolatedModel
 from app.models.local import LocalModel
 from app.models.store import ModelStore, OnDownload
 from knowledge.base.wording import Joined, Phrase, UserError
+from tools.keychain import Keychain
 
 
 @dataclass(frozen=True)
@@ -36,10 +41,16 @@ def load(setting: str, store: ModelStore, on_download: OnDownload) -> Running:
     """Exactly this model, downloaded if need be."""
     wanted = wanted_model(setting)
     model, path = (wanted, store.fetch(wanted, on_download)) if wanted else store.adopt(Path(setting))
-    return Running(model, LocalModel(model, path, store.folder))
+    return Running(model, IsolatedModel(partial(LocalModel, model, path, store.folder), model.capable))
 
 
-def load_or_fall_back(setting: str, store: ModelStore, on_download: OnDownload, wait_for_download: bool) -> Running:
+def load_or_fall_back(home: Home, store: ModelStore, on_download: OnDownload, wait_for_download: bool) -> Running:
+    if server := home.settings.server:
+        from app.models.remote import RemoteModel  # Only then is httpx needed.
+
+        remote = RemoteModel(server, partial(Keychain(home.folder).secret, MODEL, server.url))
+        return Running(Model(profile="server", title=f"{server.model} ({server.url})", capable=True), remote)
+    setting = home.settings.model
     wanted = wanted_model(setting)
     trouble = store.damage_to(wanted) if wanted else None
     if not wanted or store.has(wanted) or (wait_for_download and not store.was_unobtainable(wanted)):

@@ -15,7 +15,7 @@ from llguidance import LLMatcher
 from llguidance.llamacpp import lltokenizer_from_vocab
 
 from app.models.catalogue import Model
-from app.models.chat import Message, Request, Schema, Stopped
+from app.models.chat import MOST_REPLY_TOKENS, Message, Request, Schema, Stopped
 from app.models.grammar import grammar_for
 from app.models.template import ChatTemplate
 from knowledge.base.files import fingerprint, replacing
@@ -23,7 +23,6 @@ from knowledge.base.llama import has_gpu, load_llama
 from knowledge.base.wording import problem
 from tools.declaration import Call
 
-MOST_REPLY_TOKENS = 512
 CPU_GUESS, GPU_GUESS = 20.0, 500.0  # tokens a second, until a whole step has been timed
 CPU_STEP, GPU_STEP = 32, 512  # prompt tokens read between two looks at Stop
 
@@ -80,6 +79,9 @@ class LocalModel:
             if self._cached_length(prefix) < len(prefix) and not self._restore(saved, prefix):
                 self._read(prefix, stop)
                 self._save(saved, prefix)
+
+    def close(self) -> None:
+        self._llama.close()
 
     def prompt_tokens(self, messages: Sequence[Message], tools: Sequence[Schema]) -> list[int]:
         return self._llama.tokenize(self.template.render(messages, tools).encode(), add_bos=False, special=True)

@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
 
 from app.models.chat import Stopped
 from knowledge.base.wording import UserError, explained
@@ -55,6 +56,7 @@ class Lane(QObject):
         self._is_open = False
         self._executor.shutdown()
 
-    def _deliver(self, call: Callable[[], Any]) -> None:
-        if self._is_open:
+    def _deliver(self, call: "partial[Any]") -> None:
+        owner = getattr(call.func, "__self__", None)
+        if self._is_open and isValid(owner):  # A dialog may have been closed meanwhile.
             call()

@@ -2,60 +2,71 @@
 
 import uuid
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 
 from PySide6.QtCore import Signal
-from PySide6.QtWidgets import QComboBox, QWidget
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
 from app.agent.compose import plain_reply
 from app.agent.reply import Reply
-from app.ui.background import Lane
 from app.ui.composer import Composer
 from app.ui.confirm import ConfirmDialog
+from app.ui.questions import show_text
+from app.ui.reply_card import reply_card
+from app.ui.rich_text import save_pdf
 from app.ui.session import Session
 from app.ui.transcript import Transcript
-from app.ui.widgets import Translator, button, column, row
+from app.ui.widgets import Translator, button, column, label, named, row
+from knowledge.base.wording import Phrase, UserError
+from tools.declaration import Call
+from tools.sites.lookout import Sight
 
-MESSAGES_AT_ONCE = 60
 NARROWEST = 420
+SUGGESTIONS = ("suggest_status", "suggest_alarms", "suggest_procedure", "suggest_handover", "suggest_help")
 
 
 class ChatPane(QWidget):
     history_changed = Signal()
     busy_changed = Signal(bool)
+    cited = Signal(object)
 
     def __init__(self, session: Session, text: Translator) -> None:
         super().__init__()
-        self._session, self._text = session, text
-        self._lane: Lane = session.chat_lane
+        self._session, self._text, self._lane = session, text, session.chat_lane
         self.conversation = uuid.uuid4().hex
-        self._shown = MESSAGES_AT_ONCE
         self.is_busy = False
-        self.transcript, self.composer = Transcript(text), Composer(text("placeholder"))
+        self._waiting: Callable[[], None] | None = None
+        self.transcript = named(Transcript(self._welcome(), self._card), text("conversation"))
+        self.composer = Composer(text("placeholder"))
         self.send_button = button(text("send"), self._send_typed, "primary")
         self.stop_button = button(text("stop"), session.stop)
+        self.stop_button.setShortcut("Esc")
         self.transcript.setMinimumWidth(NARROWEST)
-        self.source = QComboBox()
-        self.source.setAccessibleName(text("search_in"))
-        self.source.hide()
-        self.setLayout(
-            column(
-                self.transcript, row(self.composer, column(self.source, self.send_button, self.stop_button), margin=12)
-            )
+        self.source = named(QComboBox(), text("search_in"))
+        typing = column(
+            self.composer.offers, row(self.composer, column(self.source, self.send_button, self.stop_button))
         )
+        typing.setContentsMargins(12, 0, 12, 12)
+        self.setLayout(column(self.transcript, typing))
         self.composer.entered.connect(self._send_typed)
-        self.transcript.chosen.connect(self.send)
-        self.transcript.earlier_wanted.connect(lambda: self.open(self.conversation, self._shown + MESSAGES_AT_ONCE))
         session.announced.connect(self.transcript.add)
+        session.sighted.connect(self._learn_names)
+        session.failed.connect(self.tell)
+        self.source.hide()
         self.stop_button.hide()
 
-    def open(self, conversation: str | None, count: int = MESSAGES_AT_ONCE) -> None:
+    def open(self, conversation: str | None) -> None:
         """None starts a new one."""
+
+        def show(messages: list[str | Reply]) -> None:
+            # Whatever was typed while it was loading follows.
+            self.transcript.show_messages(messages + self.transcript.messages if opened == self.conversation else [])
+
         self.conversation = opened = conversation or uuid.uuid4().hex
-        self._shown = count
-        self._lane.run(
-            lambda: self._session.history.messages(opened, count + 1),
-            lambda messages: self.transcript.show_messages(messages[-count:], len(messages) > count),
-        )
+        self.transcript.show_messages([])
+        self._lane.run(lambda: self._session.history.messages(opened), show)
         self.composer.setFocus()
 
     def offer_sources(self, sources: list[str]) -> None:
@@ -67,12 +78,61 @@ class ChatPane(QWidget):
         self.source.setCurrentIndex(max(0, self.source.findData(chosen)))
         self.source.setVisible(len(sources) > 1)
 
+    def tell(self, thing: object) -> None:
+        self.transcript.add(Reply(message=self._text(thing), failed=isinstance(thing, UserError)))
+
     def send(self, text: str) -> None:
         if text and not self.is_busy:
             conversation, on_draft = self.conversation, self._lane.on_ui(self.transcript.show_draft)
             stop, source = self._session.stoppable(), self.source.currentData()
             self.transcript.add(text)
             self._await(lambda: self._session.assistant.send(conversation, text, on_draft, stop, source))
+
+    def act(self, call: Call, words: str, undo_of: str = "") -> None:
+        """A button does not wait for a reply that is still being written."""
+        if self.is_busy:
+            self._waiting = partial(self.act, call, words, undo_of)
+            return self._session.stop()
+        conversation = self.conversation
+        self.transcript.add(words)
+        return self._await(lambda: self._session.assistant.act(conversation, call, words, undo_of))
+
+    def _welcome(self) -> QWidget:
+        text, page = self._text, QWidget()
+        suggestions = (row(button(text(key), partial(self.send, text(key))), None) for key in SUGGESTIONS)
+        page.setLayout(
+            column(label(text("welcome_heading"), "heading"), label(text("welcome"), "hint"), *suggestions, margin=24)
+        )
+        return page
+
+    def _card(self, reply: Reply, typed: str) -> QWidget:
+        text, actions = self._text, dict[str, Callable[[], object]]()
+        if reply.undo:
+            actions[text("undo")] = partial(
+                self.act, Call("undo"), Translator(reply.language)("undo_words"), reply.undo
+            )
+        if reply.chart is not None:
+            actions[text("save_pdf")] = partial(self._save_pdf, reply)
+        if reply.trace or reply.outcomes:
+            actions[text("copy")] = lambda: QGuiApplication.clipboard().setText(reply.text)
+        if typed and typed != Translator(reply.language)("undo_words"):
+            actions[text("again")] = partial(self.send, typed)
+        if reply.trace:
+            actions[text("why")] = partial(self._explain, reply)
+        return reply_card(reply, self.send, self.cited.emit, actions)
+
+    def _explain(self, reply: Reply) -> None:
+        tools = ", ".join(self._text(Phrase(f"tool.{call.tool}")) for call in reply.calls) or "–"
+        summary = self._text(f"decided_by_{reply.decided_by}", tools=tools)
+        show_text(self, self._text, self._text("why"), summary, "\n\n".join(map(str, reply.trace)))
+
+    def _save_pdf(self, reply: Reply) -> None:
+        if name := QFileDialog.getSaveFileName(self, dir="handover.pdf", filter="PDF (*.pdf)")[0]:
+            saved = Phrase("window.saved", path=name)
+            self._session.files_lane.run(lambda: save_pdf(reply, Path(name)), lambda _: self.tell(saved))
+
+    def _learn_names(self, sight: Sight) -> None:
+        self.composer.names = [name for c in [*sight.site.cameras, *sight.site.areas] for name in (c.name, *c.aliases)]
 
     def _send_typed(self) -> None:
         if not self.is_busy:
@@ -85,6 +145,7 @@ class ChatPane(QWidget):
 
     def _set_busy(self, is_busy: bool) -> None:
         self.is_busy = is_busy
+        self.composer.setFocus()
         self.send_button.setVisible(not is_busy)
         self.stop_button.setVisible(is_busy)
         self.busy_changed.emit(is_busy)
@@ -94,14 +155,18 @@ class ChatPane(QWidget):
         self.transcript.show_draft(None)
         self.transcript.add(reply)
         self.history_changed.emit()
-        self.composer.setFocus()
-        if reply.proposal:
+        waiting, self._waiting = self._waiting, None
+        if reply.outcomes:
+            self._session.look()
+        if waiting:
+            waiting()
+        elif reply.proposal:
             self._confirm(reply, reply.proposal)
 
     def _confirm(self, reply: Reply, proposal: str) -> None:
         conversation = self.conversation
-        note = Translator(reply.language)("practice_short") if self._session.assistant.site.is_practice else ""
-        dialog = ConfirmDialog(reply, note, self)
+        is_practice = self._session.assistant.site.is_practice and not reply.changes[0].is_sent
+        dialog = ConfirmDialog(reply, Translator(reply.language)("practice_short") if is_practice else "", self)
 
         def decide(result: int) -> None:
             confirmed, pin = result == ConfirmDialog.DialogCode.Accepted, dialog.pin.text()

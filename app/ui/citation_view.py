@@ -6,7 +6,7 @@ from itertools import groupby
 from PySide6.QtWidgets import QFrame, QGridLayout, QWidget
 
 from app.agent.reply import Reply
-from app.ui.widgets import button, column, row, selectable, styled
+from app.ui.widgets import button, column, selectable, styled
 from knowledge.base.wording import Phrase, say
 from knowledge.pages import Citation
 
@@ -25,7 +25,9 @@ def citation_view(citation: Citation, reply: Reply, on_click: Callable[[], objec
         has_header = rows[0] in citation.headers
         parts.append(_table(rows, has_header) if cell_count > 1 else selectable("\n".join(rows)))
     frame = styled(QFrame(), "quote")
-    frame.setLayout(column(*parts, row(button(reply.source_of(citation), on_click, "link"), None), margin=8))
+    source = button(reply.source_of(citation), on_click, "link")
+    source.setMinimumWidth(1)  # A long name must not widen the whole conversation.
+    frame.setLayout(column(*parts, source, margin=8))
     return frame
 
 

@@ -2,12 +2,13 @@
 
 from PySide6.QtCore import QElapsedTimer, Qt
 from PySide6.QtGui import QKeyEvent
-from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QScrollArea, QWidget
+from PySide6.QtWidgets import QDialog, QGridLayout, QPlainTextEdit, QScrollArea, QWidget
 
 from app.agent.reply import Reply
-from app.ui.widgets import Translator, button, column, label, row, styled
+from app.ui.widgets import Translator, button, column, entry, label, named, row, styled
 from knowledge.base.wording import Joined, Phrase, lines
 from tools.describe import revert_note, value_text
+from tools.sites.site import Change
 
 ENTER_DELAY_MS = 700  # so that a second tap of the Enter that sent the request approves nothing
 WIDTH, TALLEST_LIST = 640, 320
@@ -23,9 +24,8 @@ class ConfirmDialog(QDialog):
         self.setWindowTitle(text("confirm_title"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(WIDTH)
-        self.pin = QLineEdit(
-            echoMode=QLineEdit.EchoMode.Password, placeholderText=text(Phrase("terminal.pin")).strip(": ")
-        )
+        self.pin = entry(text("pin"), is_secret=True)
+        self.pin.setPlaceholderText(text("pin"))
         self.cancel = button(text("cancel"), self.reject)
         self.confirm = button(
             text("confirm_risky" if reply.warnings else "confirm"),
@@ -39,7 +39,7 @@ class ConfirmDialog(QDialog):
             column(
                 label(text("confirm_heading"), "heading"),
                 *notes,
-                _changes(reply, text),
+                *(_request(reply.changes[0], text) if reply.changes[0].is_sent else [_changes(reply, text)]),
                 *([self.pin] if reply.needs_pin else []),
                 row(label(practice_note, "hint"), self.cancel, self.confirm),
                 margin=18,
@@ -59,6 +59,13 @@ class ConfirmDialog(QDialog):
             self.accept()
 
 
+def _request(change: Change, text: Translator) -> list[QWidget]:
+    shown = named(QPlainTextEdit(str(change.after), readOnly=True, tabChangesFocus=True), text("request"))
+    shown.setFixedHeight(min(TALLEST_LIST, (str(change.after).count("\n") + 3) * shown.fontMetrics().lineSpacing()))
+    about = [label(str(change.before))] if change.before else []
+    return [label(text(change.label), "strong"), *about, label(text("request"), "hint"), shown]
+
+
 def _changes(reply: Reply, text: Translator) -> QScrollArea:
     table = styled(QWidget(), "changes")
     grid = QGridLayout(table)
@@ -70,7 +77,7 @@ def _changes(reply: Reply, text: Translator) -> QScrollArea:
         cells = [change.label, Phrase(f"field.{change.field}"), lines(values, revert_note(change))]
         for place, cell in enumerate(cells):
             grid.addWidget(label(text(cell), "" if place == 1 else "strong"), line, place)
-    area = QScrollArea(widgetResizable=True)
+    area = named(QScrollArea(widgetResizable=True), text("change"))
     area.setWidget(table)
     area.setFixedHeight(min(TALLEST_LIST, table.heightForWidth(WIDTH - 60) + 8))
     return area

@@ -1,23 +1,30 @@
-"""Starting Qt."""
+"""Starting Qt, and keeping to one window for each data folder."""
 
 import signal
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 
+from PySide6.QtCore import QFileSystemWatcher, QObject, Qt
 from PySide6.QtGui import QFontDatabase, QIcon
-from PySide6.QtWidgets import QApplication
+from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 
 from app.home import Home
 from app.ui.main_window import MainWindow
 from app.ui.session import Session
+from app.ui.settings.dialogs import Guide
+from app.ui.theme import apply_theme
+from app.ui.widgets import Translator
 from knowledge.base.bundled import RESOURCES
+from knowledge.base.wording import UserError, explained
+
+BELL = "window.bell"
 
 
-def dress(application: QApplication) -> None:
+def dress(application: QApplication, theme: str | None = None) -> None:
     application.setApplicationName("Shiftmate")
     application.setStyle("Fusion")
-    application.setStyleSheet((RESOURCES / "window.qss").read_text(encoding="utf-8"))
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
+    apply_theme(theme)
 
 
 def ensure_hangul_font(application: QApplication, session: Session) -> None:
@@ -32,12 +39,59 @@ def ensure_hangul_font(application: QApplication, session: Session) -> None:
         session.pages_lane.run(lambda: session.page_worker.call("ingest.drawing:hangul_font"), install)
 
 
+class Desk(QObject):
+    """Holds the window, which a change of language replaces and a second launch calls forward."""
+
+    def __init__(self, session: Session) -> None:
+        super().__init__()
+        self._session, self._windows = session, list[MainWindow]()
+        (bell := session.home.folder / BELL).touch()
+        QFileSystemWatcher([str(bell)], self).fileChanged.connect(lambda: self.window.come_forward())
+        self._open()
+        if not session.home.settings.guided:
+            self.window.open_guide()
+
+    @property
+    def window(self) -> MainWindow:
+        return self._windows[-1]
+
+    def _open(self) -> None:
+        self._windows.append(MainWindow(self._session))
+        self._session.language_changed.connect(self._translate)
+        self.window.show()
+
+    def _translate(self) -> None:
+        """The old window is kept, unseen and deaf, since work that it began may still report to it."""
+        old, is_guiding = self.window, bool(self.window.findChild(Guide))
+        QObject.disconnect(self._session, None, None, None)
+        self._open()
+        self.window.restoreGeometry(old.saveGeometry())
+        self.window.chat.composer.setPlainText(old.chat.composer.toPlainText())
+        for part in (*old.findChildren(QDialog), old.tray, old):
+            part.hide()
+        (self.window.open_guide if is_guiding else self.window.open_settings)()
+
+
 def launch(site_file: Path | None) -> int:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Qt's loop would swallow Ctrl-C.
-    application = QApplication(["shiftmate"])
-    dress(application)
-    with closing(Session(Home(), site_file)) as session:
-        window = MainWindow(session)
-        window.show()
+    with ExitStack() as stack:
+        application = QApplication(["shiftmate"])
+        try:
+            stack.enter_context((home := Home()).exclusive("window"))
+            dress(application, home.settings.theme)
+            session = stack.enter_context(closing(Session(home, site_file)))
+        except (UserError, OSError) as error:
+            if explained(error).phrase.key == "error.already_running":
+                (home.folder / BELL).write_text("ring")
+                return 0
+            # Started from a menu, there is no terminal to say it in.
+            QMessageBox(
+                QMessageBox.Icon.Critical,
+                "Shiftmate",
+                Translator(None)(explained(error)),
+                textFormat=Qt.TextFormat.PlainText,
+            ).exec()
+            raise
+        desk = Desk(session)  # noqa: F841 (it lasts as long as this name)
         ensure_hangul_font(application, session)
         return application.exec()

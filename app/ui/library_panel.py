@@ -1,27 +1,31 @@
 """The list of documents, and what can be done with them."""
 
+import math
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QAction, QColor
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidgetItem, QProgressBar, QWidget
+from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidgetItem, QProgressBar, QSizePolicy, QWidget
 
 from app.ui.questions import ask_choice, ask_text
 from app.ui.session import Session
-from app.ui.widgets import Translator, button, column, label, plain_list
+from app.ui.theme import TROUBLE
+from app.ui.widgets import Translator, add_actions, button, column, label, named, plain_list, row
+from ingest.estimate import Estimate
 from ingest.formats import FORMATS
 from knowledge.base.wording import Joined, Phrase, UserError, lines
 from knowledge.library import SITE_DOCUMENTS, UNFINISHED, Document, checked_source
 from knowledge.status import status_of
+from tools.describe import bullets
 
 if TYPE_CHECKING:
     from ingest.jobs import Added, Jobs
 
 DATA = Qt.ItemDataRole.UserRole
-FAILED = QColor("#b3261e")
+MOST_REVISIONS = 5
 
 
 class LibraryPanel(QWidget):
@@ -35,19 +39,34 @@ class LibraryPanel(QWidget):
         self._refusals: dict[Path, UserError] = {}
         self._asked: set[tuple[int, str]] = set()
         self._sources: list[str] = []
-        self.documents, self.progress = plain_list(text("library")), QProgressBar(textVisible=False)
+        self.documents, self.progress = (
+            plain_list(text("library")),
+            named(QProgressBar(textVisible=False), text("library")),
+        )
         self.documents.setWordWrap(True)
         self.documents.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.documents.setResizeMode(self.documents.ResizeMode.Adjust)
         hint, add = label(text("drop_hint"), "hint"), button(text("add_documents"), self.choose_files)
-        self.setLayout(column(label(text("library"), "section"), self.documents, self.progress, hint, add))
-        self.progress.hide()
-        for name, act in (("set_source", self._set_source), ("remove", self._remove)):
-            action = QAction(text(name), self.documents)
-            action.setObjectName(name)
-            action.triggered.connect(lambda _=False, act=act: self._with_current(act))
-            self.documents.addAction(action)
-        self.documents.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+        self._estimate, self._new = Estimate(), set[int]()
+        self.time_left, self._cancel_button, self._working = (
+            label(style="hint"),
+            button(text("cancel"), self._cancel, "link"),
+            QWidget(),
+        )
+        self._working.setLayout(column(self.progress, row(self.time_left, self._cancel_button)))
+        self.time_left.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        self.setLayout(column(label(text("library"), "section"), self.documents, self._working, hint, add))
+        self._working.hide()
+        actions = {
+            "set_source": (self._set_source, ""),
+            "revisions": (self._revisions, ""),
+            "remove": (self._remove, "Del"),
+        }
+        add_actions(
+            self.documents,
+            text,
+            {name: (partial(self._with_current, act), keys) for name, (act, keys) in actions.items()},
+        )
         self.documents.itemActivated.connect(lambda item: self._open(item.data(DATA)) if item.data(DATA) else None)
         session.started.connect(self._refresh)
         session.ingested.connect(self._show_progress)
@@ -110,6 +129,37 @@ class LibraryPanel(QWidget):
         question = self._text("remove_question", file=document.title)
         ask_choice(self, question, {self._text("remove"): remove}, self._text("cancel"))
 
+    def _cancellable(self) -> list[Document]:
+        """Not what is only being indexed again, nor a revision that has already taken the old one's place."""
+        return [
+            d
+            for d in self._listed()
+            if d.id in self._new and d.state in UNFINISHED and not (d.replaces and d.is_searched)
+        ]
+
+    def _listed(self) -> list[Document]:
+        return [item.data(DATA) for item in self._items.values()]
+
+    def _cancel(self) -> None:
+        def cancel() -> None:
+            for document in self._cancellable():
+                self._change(partial(lambda jobs, document: jobs.remove(document), document=document))
+
+        question = bullets(Phrase("window.cancel_question"), [document.title for document in self._cancellable()])
+        ask_choice(self, self._text(question), {self._text("stop_adding"): cancel}, self._text("carry_on"))
+
+    def _revisions(self, document: Document) -> None:
+        def offer(revisions: list[Document]) -> None:
+            choices = {
+                self._text("revision", back=back, pages=old.page_count): partial(self.document_chosen.emit, old)
+                for back, old in enumerate(revisions[:MOST_REVISIONS], 1)
+            }
+            ask_choice(self, self._text("open_revision" if choices else "no_revisions"), choices, self._text("close"))
+
+        self._session.files_lane.run(
+            lambda: self._session.assistant.documents.library.revisions_before(document), offer
+        )
+
     def _set_source(self, document: Document) -> None:
         self._ask_source(
             document.source, lambda name: self._change(lambda jobs: jobs.move(document, checked_source(name)))
@@ -136,6 +186,7 @@ class LibraryPanel(QWidget):
 
     def _added(self, added: "Added") -> None:
         self._refusals = {path: entry for path, entry in added.items() if isinstance(entry, UserError)}
+        self._new |= {d.id for d in added.values() if isinstance(d, Document) and not d.page_count}
         self._refresh()
         for document in added.values():
             if isinstance(document, Document) and document.state == "locked":
@@ -150,12 +201,12 @@ class LibraryPanel(QWidget):
         self.documents.clear()
         for path, error in self._refusals.items():
             item = QListWidgetItem(self._text(lines(path.name, Phrase("ingest.failed", cause=error))), self.documents)
-            item.setForeground(FAILED)
+            item.setForeground(TROUBLE)
         newest_first = sorted(documents, key=lambda document: (document.is_manual, -document.id))
         self._items = {document.id: QListWidgetItem(self.documents) for document in newest_first}
         for document in documents:
             self._describe(document)
-        self.progress.setVisible(self.progress.isVisible() and any(d.state in UNFINISHED for d in documents))
+        self._show_time_left()
         self._sources = sorted({d.source for d in documents if not d.is_manual and d.state != "failed"})
         self.sources_changed.emit(self._sources)
 
@@ -164,10 +215,19 @@ class LibraryPanel(QWidget):
             self._describe(document)
         self.progress.setRange(0, document.page_count)
         self.progress.setValue(document.pages_done)
-        self.progress.setVisible(document.state in UNFINISHED)
+        self._estimate.note(document)
+        self._show_time_left()
         if not document.pages_done:  # It has left a stage, and may have replaced another document.
             self._refresh()
             self._ask_once(document)
+
+    def _show_time_left(self) -> None:
+        unfinished = [document for document in self._listed() if document.state in UNFINISHED]
+        self._working.setVisible(bool(unfinished))
+        self._cancel_button.setVisible(bool(self._cancellable()))
+        self.time_left.setText(
+            self._text("minutes_left", minutes=max(1, math.ceil(self._estimate.seconds_left(unfinished) / 60)))
+        )
 
     def _ask_once(self, document: Document) -> None:
         is_namesake = document.state == "embedding" and document.namesake and not document.replaces
@@ -180,4 +240,4 @@ class LibraryPanel(QWidget):
         heading = Joined([document.title, None if is_plain else document.source], " · ")
         item.setText(self._text(lines(heading, status_of(document))))
         item.setData(DATA, document)
-        item.setData(Qt.ItemDataRole.ForegroundRole, FAILED if document.state in ("failed", "locked") else None)
+        item.setData(Qt.ItemDataRole.ForegroundRole, TROUBLE if document.state in ("failed", "locked") else None)

@@ -1,36 +1,47 @@
 """A cited page, beside the chat."""
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea
 
 from app.ui.session import Session
-from app.ui.widgets import Translator, button, column, label, row
+from app.ui.widgets import Translator, button, column, label, named, row
 from ingest.formats import format_of
 from knowledge.base.wording import Phrase, UserError
 from knowledge.library import Document
 from knowledge.pages import Citation
 
 NARROWEST, REDRAW_AFTER_MS = 380, 150
+SIZES = (1, 1.4, 2, 3)  # times the width of the view
 
 
 class PageView(QFrame):
+    shown = Signal(bool)
+
     def __init__(self, session: Session, text: Translator) -> None:
         super().__init__()
         self.setObjectName("page")
         self._session, self._text = session, text
         self._cited: Citation | None = None
-        self._number = 1
+        self._number, self._size = 1, 0
         self.title, self.picture = label(style="strong"), label()
+        self.picture.setWordWrap(False)
         self.picture.setAlignment(Qt.AlignmentFlag.AlignTop | Qt.AlignmentFlag.AlignHCenter)
-        self._area = QScrollArea(widgetResizable=True)
+        self._area = named(QScrollArea(widgetResizable=True), text("page"))
         self._area.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self._area.setWidget(self.picture)
-        self.back, self.forward = button("‹", lambda: self._turn(-1)), button("›", lambda: self._turn(1))
-        self.back.setAccessibleName(text("previous_page"))
-        self.forward.setAccessibleName(text("next_page"))
-        header = row(self.title, self.back, self.forward, button(text("close_page"), self.hide))
-        header.setStretch(0, 1)
+        self.back = named(button("‹", lambda: self._turn(-1), "choice"), text("previous_page"))
+        self.forward = named(button("›", lambda: self._turn(1), "choice"), text("next_page"))
+        self.smaller = named(button("−", lambda: self._zoom(-1), "choice"), text("zoom_out"))
+        self.larger = named(button("+", lambda: self._zoom(1), "choice"), text("zoom_in"))
+        self.close_button = button(text("close"), self.hide, "choice")
+        for control, keys in zip(
+            (self.back, self.forward, self.smaller, self.larger, self.close_button),
+            ("Alt+Left", "Alt+Right", "Ctrl+-", "Ctrl+=", "Ctrl+W"),
+            strict=True,
+        ):
+            control.setShortcut(keys)
+        header = column(self.title, row(self.back, self.forward, self.smaller, self.larger, None, self.close_button))
         self.outdated = label(text("outdated"), "warning")
         self.setLayout(column(header, self.outdated, self._area, margin=10))
         self.outdated.hide()
@@ -47,6 +58,14 @@ class PageView(QFrame):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._redraw.start(REDRAW_AFTER_MS)
 
+    def setVisible(self, visible: bool) -> None:
+        self.shown.emit(visible)
+        super().setVisible(visible)
+
+    def _zoom(self, steps: int) -> None:
+        self._size = min(max(self._size + steps, 0), len(SIZES) - 1)
+        self._draw()
+
     def _turn(self, pages: int) -> None:
         self._number += pages
         self._draw()
@@ -55,7 +74,7 @@ class PageView(QFrame):
         cited, number, session = self._cited, self._number, self._session
         if not cited:
             return
-        width = int(self._area.viewport().width() * self.devicePixelRatio())
+        width = int(self._area.viewport().width() * self.devicePixelRatio() * SIZES[self._size])
 
         def draw() -> tuple[QImage, float, Document]:
             document = session.assistant.documents.library.document(cited.document)
@@ -81,4 +100,4 @@ class PageView(QFrame):
         QTimer.singleShot(0, self, lambda: self._area.verticalScrollBar().setValue(top))
 
     def _explain(self, error: UserError) -> None:
-        self.picture.setText(self._text(error))
+        self.title.setText(self._text(error))

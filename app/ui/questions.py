@@ -3,11 +3,11 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QMessageBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
 
-from app.ui.widgets import Translator, button, column, label, row
+from app.ui.widgets import Translator, button, column, label, named, row
 
-WIDTH = 420
+WIDTH, READING_SIZE = 420, (720, 520)
 
 
 def ask_choice(parent: QWidget, question: str, choices: Mapping[str, Callable[[], object]], way_out: str) -> None:
@@ -31,8 +31,10 @@ def ask_text(
     then: Callable[[str], object],
     echo: QLineEdit.EchoMode = QLineEdit.EchoMode.Normal,
     suggestions: Sequence[str] = (),
+    present: str = "",
 ) -> None:
-    dialog, entry = QDialog(parent), QLineEdit(echoMode=echo)
+    dialog, entry = QDialog(parent), QLineEdit(present, echoMode=echo)
+    entry.selectAll()
     field: QWidget = entry
     if suggestions:
         field = box = QComboBox(editable=True)
@@ -42,8 +44,19 @@ def ask_text(
     accept = button(text("ok"), dialog.accept, "primary")
     accept.setDefault(True)
     dialog.setLayout(column(label(prompt), field, row(None, button(text("cancel"), dialog.reject), accept), margin=18))
-    dialog.setWindowTitle("Shiftmate")
-    dialog.setMinimumWidth(WIDTH)
-    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.accepted.connect(lambda: then(entry.text()))
+    open_dialog(dialog, "Shiftmate")
+
+
+def show_text(parent: QWidget, text: Translator, title: str, summary: str, body: str) -> None:
+    dialog, shown = QDialog(parent), named(QPlainTextEdit(body, readOnly=True, tabChangesFocus=True), title)
+    dialog.setLayout(column(label(summary), shown, row(None, button(text("close"), dialog.reject)), margin=18))
+    dialog.resize(*READING_SIZE)
+    open_dialog(dialog, title)
+
+
+def open_dialog(dialog: QDialog, title: str) -> None:
+    dialog.setWindowTitle(title)
+    dialog.setMinimumWidth(WIDTH)
+    dialog.finished.connect(dialog.deleteLater)
     dialog.open()

@@ -16,6 +16,8 @@ from app.models.chat import Stopped
 from app.ui.background import Lane
 from ingest.worker import Worker
 from knowledge.base.wording import Joined, Phrase, UserError, problem
+from tools.access import Access
+from tools.sites.practice import PracticeSite
 
 if TYPE_CHECKING:
     from app.assistant import Assistant
@@ -26,8 +28,10 @@ PROGRESS_EVERY_S = 0.1
 
 
 class Session(QObject):
-    started = Signal(str)
-    """With the site's name."""
+    started = Signal()
+    sighted = Signal(object)
+    site_changed = Signal()
+    language_changed = Signal()
     model_status = Signal(object, str)
     """What to say about the model, and the key of the button that would help, if one would."""
     download_progress = Signal(int)
@@ -41,20 +45,26 @@ class Session(QObject):
         super().__init__()
         self.home, self._site_file, self._models_folder = home, site_file, models_folder
         self.history, self.page_worker = History(home.folder), Worker()
-        self._lanes = self.chat_lane, self.files_lane, self.pages_lane, self._model_lane = [
-            Lane(self) for _ in range(4)
-        ]
+        self.access = Access(lambda: home.settings.access)
+        self._lanes = [Lane(self) for _ in range(7)]
+        self.chat_lane, self.files_lane, self.pages_lane, self.records_lane = self._lanes[:4]
+        self.site_lane, self.setup_lane, self._model_lane = self._lanes[4:]
+        self.status: tuple[object, str] = (Phrase("window.starting"), "")
         for lane in self._lanes:
             lane.failed.connect(self.failed)
         self._assistant: Assistant | None = None
         self._stack = ExitStack()
         self._start_over, self._closing = threading.Event(), threading.Event()
         self._stop = threading.Event()
-        self._reported_at = 0.0
+        self._reported_at, self._is_greeted = 0.0, False
 
     @property
     def is_started(self) -> bool:
         return self._assistant is not None
+
+    @property
+    def is_practice(self) -> bool:
+        return bool(self._site_file or not self.home.settings.site)
 
     @property
     def assistant(self) -> Assistant:
@@ -66,8 +76,49 @@ class Session(QObject):
 
     def start(self) -> None:
         self._start_over.clear()
-        self.model_status.emit(Phrase("window.starting"), "")
-        self._model_lane.run(self._open, self._opened, lambda error: self.model_status.emit(error, "retry"))
+        self._say(Phrase("window.starting"), "")
+        self._model_lane.run(self._open, self._opened, lambda error: self._say(error, "retry"))
+
+    def greet(self) -> None:
+        """Start; or tell a window that has taken another's place how things stand."""
+        if self._is_greeted:
+            self._say(*self.status)
+            if self._assistant:
+                self.started.emit()
+                self.look()
+        else:
+            self._is_greeted = True
+            self.start()
+
+    def look(self) -> None:
+        self.site_lane.run(lambda: self.assistant.lookout.look(), self.sighted.emit)
+
+    def raise_practice_alarm(self) -> None:
+        site = self.assistant.site
+        if isinstance(site, PracticeSite):
+            self.site_lane.run(site.raise_alarm, lambda _: self.look())
+
+    def follow_site_setting(self) -> None:
+        def switch() -> None:
+            from app.connections import open_site
+
+            self.assistant.use_site(open_site(self.home))
+
+        def switched(_: None) -> None:
+            self.site_changed.emit()
+            self.look()
+
+        self._site_file = None
+        self.chat_lane.run(switch, switched, lambda _: self.site_changed.emit())
+
+    def take_pack(self, path: Path) -> None:
+        def take() -> None:
+            from app.models.store import ModelStore
+
+            ModelStore(self._models_folder).take_pack(path)
+
+        self._say(Phrase("window.loading_model"), "")
+        self._model_lane.run(take, lambda _: self.use_model(None, may_download=False), self._keep_model)
 
     def stop(self) -> None:
         self._stop.set()
@@ -77,21 +128,27 @@ class Session(QObject):
         self._stop = threading.Event()
         return self._stop
 
-    def use_model(self, setting: str | None) -> None:
+    def use_model(self, setting: str | None, may_download: bool = True) -> None:
         """Fetch and load it while the present one goes on answering. None is the one in the settings."""
 
         def switch() -> Running:
-            from app.models.choice import load
+            from app.models.choice import load, load_or_fall_back
             from app.models.store import ModelStore
 
-            chosen = self.home.settings.model if setting is None else setting
-            running = load(chosen, ModelStore(self._models_folder), self._on_download)
-            self.home.update(model=chosen)
+            store = ModelStore(self._models_folder)
+            if may_download:
+                chosen = self.home.settings.model if setting is None else setting
+                running = load(chosen, store, self._on_download)
+                self.home.update(model=chosen, server=None)
+            else:
+                running = load_or_fall_back(self.home, store, self._on_download, wait_for_download=False)
             if self._assistant:
                 self._assistant.use_model(running)
+            else:
+                running.chat.close()
             return running
 
-        self.model_status.emit(Phrase("window.loading_model"), "")
+        self._say(Phrase("window.loading_model"), "")
         self._model_lane.run(
             switch, lambda running: self._show_model(running) if self._assistant else self.start(), self._keep_model
         )
@@ -106,8 +163,8 @@ class Session(QObject):
         self.page_worker.stop()
         self.history.close()
 
-    def _open(self) -> tuple[str, bool]:
-        """The site's name, and whether a better model is still to be fetched."""
+    def _open(self) -> bool:
+        """Whether a better model is still to be fetched."""
         # These imports take a while, and the window is already taking typing.
         from app.assistant import Options, open_assistant
         from app.models.store import ModelStore
@@ -115,9 +172,7 @@ class Session(QObject):
         try:
             store, options = ModelStore(self._models_folder), Options(self._site_file, wait_for_download=False)
             self._assistant = assistant = self._stack.enter_context(
-                open_assistant(
-                    self.home, store, options, self._on_download, lambda status: self.model_status.emit(status, "")
-                )
+                open_assistant(self.home, store, options, self._on_download, lambda status: self._say(status, ""))
             )
         finally:
             self._start_over.set()
@@ -125,34 +180,36 @@ class Session(QObject):
         assistant.documents.jobs.on_error = self.failed.emit
         assistant.documents.on_change = self.library_changed.emit
         better = assistant.running.better
-        return assistant.site.snapshot().name, bool(
-            better and not store.has(better) and not store.was_unobtainable(better)
-        )
+        return bool(better and not store.has(better) and not store.was_unobtainable(better))
 
-    def _opened(self, result: tuple[str, bool]) -> None:
-        site_name, should_fetch = result
-        self.started.emit(site_name)
+    def _say(self, status: object, remedy: str) -> None:
+        self.status = status, remedy
+        self.model_status.emit(status, remedy)
+
+    def _opened(self, should_fetch: bool) -> None:
+        self.started.emit()
+        self.assistant.watch_site(self.site_lane.on_ui(self.sighted.emit))
         self._show_model(self.assistant.running)
-        self.chat_lane.run(lambda: self.assistant.watch_reverts(self.chat_lane.on_ui(self.announced.emit)))
+        self.site_lane.run(lambda: self.assistant.watch_reverts(self.chat_lane.on_ui(self.announced.emit)))
         if should_fetch:
             self.use_model(None)
 
     def _show_model(self, running: Running, trouble: UserError | None = None) -> None:
-        self.model_status.emit(running.notice("model.get_by_window", trouble), "download" if running.better else "")
+        self._say(running.notice("model.get_by_window", trouble), "download" if running.better else "")
 
     def _keep_model(self, trouble: UserError) -> None:
         if self._assistant:
             self._show_model(self._assistant.running, trouble)
         else:
-            self.model_status.emit(trouble, "retry")
+            self._say(trouble, "retry")
 
     def _on_download(self, model: Model, done: int) -> None:
         if self._closing.is_set():
             raise Stopped
         if done == model.size:
-            self.model_status.emit(Phrase("window.loading_model" if self._assistant else "window.starting"), "")
+            self._say(Phrase("window.loading_model" if self._assistant else "window.starting"), "")
         elif time.monotonic() - self._reported_at > PROGRESS_EVERY_S:
             self._reported_at = time.monotonic()
             in_use = self._assistant and Phrase("model.in_use", title=self._assistant.running.model.title)
-            self.model_status.emit(Joined([in_use, model.progress(done)], " "), "")
+            self._say(Joined([in_use, model.progress(done)], " "), "")
             self.download_progress.emit(100 * done // model.size)

@@ -1,68 +1,121 @@
-"""The messages of one conversation."""
+"""The messages of one conversation. Only those near the view are widgets, so its length costs nothing."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Callable, Sequence
 
-from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QScrollArea, QWidget
+from PySide6.QtCore import QCoreApplication, QEvent, Qt
+from PySide6.QtWidgets import QScrollArea, QWidget
 
 from app.agent.reply import Reply
-from app.ui.citation_view import citation_view
-from app.ui.widgets import Translator, button, column, label, row, selectable, styled
-from knowledge.base.wording import Phrase, say
+from app.ui.widgets import column, row, selectable, styled
 
-LONGEST_CHOICE = 70  # characters on a button
+Message = str | Reply
+AT_FIRST, AT_A_TIME, MOST = 20, 2, 40
+NEAR_EDGE = 500  # pixels
 
 
 class Transcript(QScrollArea):
-    cited = Signal(object)
-    chosen = Signal(str)
-    earlier_wanted = Signal()
-
-    def __init__(self, text: Translator) -> None:
+    def __init__(self, welcome: QWidget, card_for: Callable[[Reply, str], QWidget]) -> None:
+        """A card is made from a reply and the line that it answers."""
         super().__init__(widgetResizable=True)
-        self._text = text
+        self._welcome, self._card_for = welcome, card_for
+        self.messages: list[Message] = []
+        self._cards: list[QWidget] = []
+        self._first = 0
         self._draft: QWidget | None = None
-        self._from_end = 0
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        bar = self.verticalScrollBar()
-        # Growth keeps the distance from the end, unless the operator has scrolled away from it.
-        bar.rangeChanged.connect(lambda _, end: bar.setValue(end) if not self._from_end else None)
-        bar.actionTriggered.connect(self._note_position)
-        self.show_messages([], has_earlier=False)
-
-    def show_messages(self, messages: Sequence[str | Reply], has_earlier: bool) -> None:
-        self._draft, self._from_end = None, 0
-        self._welcome = label(self._text("welcome"), "hint")
-        self._welcome.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._messages = column()
-        if has_earlier:
-            self._messages.addWidget(button(self._text("earlier"), self.earlier_wanted.emit, "link"))
+        self._follows, self._is_sliding = True, False
+        self._column = column()
         page = styled(QWidget(), "transcript")
-        page.setLayout(column(self._welcome, self._messages, None, margin=18))
+        page.setLayout(column(welcome, self._column, None, margin=18))
         self.setWidget(page)
-        for message in messages:
-            self.add(message)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self._bar = self.verticalScrollBar()
+        self._bar.rangeChanged.connect(self._follow)
+        self._bar.actionTriggered.connect(self._note_position)
+        self._bar.valueChanged.connect(self._slide)
 
-    def add(self, message: str | Reply) -> QWidget:
+    def show_messages(self, messages: Sequence[Message]) -> None:
+        self._drop(slice(None))
+        self.messages, self._follows = list(messages), True
+        self._first = max(0, len(messages) - AT_FIRST)
+        self._welcome.setVisible(not messages)
+        self._extend(AT_FIRST)
+
+    def add(self, message: Message) -> None:
+        is_at_end = self._first + len(self._cards) == len(self.messages)
+        self.messages.append(message)
         self._welcome.hide()
-        if isinstance(message, str):
-            self._from_end = 0
-        widget = self._typed(message) if isinstance(message, str) else self._reply(message)
-        self._messages.insertWidget(self._messages.indexOf(self._draft) if self._draft else -1, widget)
-        return widget
+        self._follows |= isinstance(message, str)
+        if is_at_end:
+            self._extend(1)
+            self._first += self._drop(slice(-MOST)) if self._follows else 0
+        elif self._follows:
+            self.show_messages(self.messages)
 
     def show_draft(self, reply: Reply | None) -> None:
         """The reply that is being written, in place of its last version."""
-        draft, self._draft = self._draft, None
-        if draft:
-            draft.hide()
-            self._messages.removeWidget(draft)
-            draft.deleteLater()
-        self._draft = self.add(reply) if reply else None
+        if self._draft:
+            self._discard(self._draft)
+        self._draft = self._card_for(reply, "") if reply else None
+        if self._draft:
+            self._column.addWidget(self._draft)
+
+    def _follow(self) -> None:
+        """To the newest message: its end, or the start of one that is taller than the view."""
+        if self._follows and self._cards:
+            self._bar.setValue(self._bar.maximum())
+            if not self._draft and self._cards[-1].height() > self.viewport().height():
+                self._bar.setValue(self._cards[-1].y() - 8)
 
     def _note_position(self) -> None:
-        self._from_end = self.verticalScrollBar().maximum() - self.verticalScrollBar().sliderPosition()
+        is_last_shown = self._first + len(self._cards) == len(self.messages)
+        self._follows = is_last_shown and self._bar.sliderPosition() == self._bar.maximum()
+
+    def _slide(self, position: int) -> None:
+        goes_up = position < NEAR_EDGE and self._first > 0
+        goes_down = position > self._bar.maximum() - NEAR_EDGE and self._first + len(self._cards) < len(self.messages)
+        if self._is_sliding or self._follows or not (goes_up or goes_down):
+            return
+        self._is_sliding, anchor = True, self._cards[0 if goes_up else -1]
+        offset = position - anchor.y()
+        if goes_up:
+            for _ in range(min(AT_A_TIME, self._first)):
+                self._first -= 1
+                self._insert(0)
+            self._drop(slice(MOST, None))
+        else:
+            self._extend(AT_A_TIME)
+            self._first += self._drop(slice(-MOST))
+        for _ in range(2):  # Once for the page, and once for the area around it.
+            QCoreApplication.sendPostedEvents(None, QEvent.Type.LayoutRequest)
+        self._bar.setValue(anchor.y() + offset)
+        self._is_sliding = False
+
+    def _extend(self, count: int) -> None:
+        for _ in range(min(count, len(self.messages) - self._first - len(self._cards))):
+            self._insert(len(self._cards))
+
+    def _insert(self, place: int) -> None:
+        index = self._first + place
+        message, before = self.messages[index], self.messages[index - 1] if index else ""
+        card = (
+            self._typed(message)
+            if isinstance(message, str)
+            else self._card_for(message, before if isinstance(before, str) else "")
+        )
+        self._cards.insert(place, card)
+        self._column.insertWidget(place, card)
+        card.show()
+
+    def _drop(self, which: slice) -> int:
+        dropped, self._cards[which] = self._cards[which], []
+        for card in dropped:
+            self._discard(card)
+        return len(dropped)
+
+    def _discard(self, card: QWidget) -> None:
+        card.hide()
+        self._column.removeWidget(card)
+        card.deleteLater()
 
     def _typed(self, text: str) -> QWidget:
         line, bubble = QWidget(), selectable(text, "typed")
@@ -71,27 +124,3 @@ class Transcript(QScrollArea):
         layout.addWidget(bubble, 4 if bubble.wordWrap() else 0)
         line.setLayout(layout)
         return line
-
-    def _reply(self, reply: Reply) -> QWidget:
-        card = styled(QFrame(), "failed" if reply.failed else "done" if reply.outcomes else "reply")
-        layout = column(selectable(reply.message), margin=12)
-        card.setLayout(layout)
-        for choice in reply.choices:
-            layout.addLayout(row(button(choice[:LONGEST_CHOICE], partial(self.chosen.emit, choice), "choice"), None))
-        views = [citation_view(citation, reply, partial(self.cited.emit, citation)) for citation in reply.citations]
-        # A sure answer stands alone, with the other passages a click away.
-        others = views[reply.answer_length :]
-        for view in views:
-            layout.addWidget(view)
-            view.setVisible(view not in others)
-        if others:
-
-            def unfold() -> None:
-                for widget in (more, *others):
-                    widget.setVisible(widget is not more)
-
-            more = button(say(Phrase("reply.more_passages", count=len(others)), reply.language), unfold, "link")
-            layout.addLayout(row(more, None))
-        if reply.summary:
-            layout.addWidget(selectable(f"{say(Phrase('reply.summary'), reply.language)} {reply.summary}"))
-        return card

@@ -1,10 +1,22 @@
 """Small pieces that the window's parts share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 from PySide6.QtCore import QLocale, Qt
-from PySide6.QtWidgets import QBoxLayout, QHBoxLayout, QLabel, QLayout, QListWidget, QPushButton, QVBoxLayout, QWidget
+from PySide6.QtGui import QAction, QImage, QPixmap
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QHBoxLayout,
+    QLabel,
+    QLayout,
+    QLineEdit,
+    QListWidget,
+    QPushButton,
+    QVBoxLayout,
+    QWidget,
+)
 
 from knowledge.base.wording import Language, Phrase, say
 
@@ -38,9 +50,66 @@ def selectable(text: str, style: str = "") -> QLabel:
     return widget
 
 
-def plain_list(name: str) -> QListWidget:
-    widget = QListWidget()
+def rich(html: str) -> QLabel:
+    """Only for what app.ui.rich_text has made."""
+    widget = selectable(html)
+    widget.setTextFormat(Qt.TextFormat.RichText)
+    return widget
+
+
+def restyle(widget: QWidget, style: str) -> None:
+    if widget.objectName() != style:
+        widget.setObjectName(style)
+        widget.style().polish(widget)
+
+
+def named(widget: W, name: str) -> W:
     widget.setAccessibleName(name)
+    return widget
+
+
+def entry(name: str, text: str = "", is_secret: bool = False) -> QLineEdit:
+    return named(
+        QLineEdit(text, echoMode=QLineEdit.EchoMode.Password if is_secret else QLineEdit.EchoMode.Normal), name
+    )
+
+
+def choice(name: str, options: Mapping[str, object], chosen: object = None) -> QComboBox:
+    box = named(QComboBox(), name)
+    for text, value in options.items():
+        box.addItem(text, value)
+    box.setCurrentIndex(max(0, box.findData(chosen)))
+    return box
+
+
+def picture(data: bytes, width: int, height: int) -> QPixmap:
+    """Null if it is no JPEG or PNG. It is made for screens of twice the usual density too."""
+    image = QImage.fromData(data) if data.startswith((b"\xff\xd8", b"\x89PNG")) else QImage()
+    if image.isNull():
+        return QPixmap()
+    fitted = QPixmap.fromImage(
+        image.scaled(
+            2 * width, 2 * height, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
+        )
+    )
+    fitted.setDevicePixelRatio(2)
+    return fitted
+
+
+def add_actions(widget: QWidget, text: "Translator", actions: Mapping[str, tuple[Callable[[], object], str]]) -> None:
+    """A context menu. Each key of the wording has what it does, and its shortcut."""
+    for name, (act, keys) in actions.items():
+        action = QAction(text(name), widget)
+        action.setObjectName(name)
+        action.setShortcut(keys)
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        action.triggered.connect(lambda _=False, act=act: act())
+        widget.addAction(action)
+    widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
+
+
+def plain_list(name: str) -> QListWidget:
+    widget = named(QListWidget(), name)
     widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return widget
 

@@ -1,6 +1,7 @@
 """Loading a model into llama.cpp with the whole machine behind it."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,11 @@ from knowledge.base.wording import problem
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def cpu_features() -> str:
+    """Those that this build of llama.cpp uses."""
+    return " ".join(re.findall(r"(\w+) = 1", llama_cpp.llama_print_system_info().decode()))
 
 
 def has_gpu() -> bool:

@@ -1,5 +1,6 @@
 """Text for the operator, kept apart from its language until it is shown."""
 
+import errno
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -73,4 +74,6 @@ def problem(key: str, /, **values: object) -> UserError:
 
 
 def explained(error: Exception) -> UserError:
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return problem("disk_full")
     return error if isinstance(error, UserError) else problem("unexpected", cause=f"{type(error).__name__}: {error}")

@@ -1,6 +1,6 @@
 """Which cameras the words mean. A name that is unknown or ambiguous is asked about, and never widens."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Annotated
 
@@ -9,16 +9,9 @@ from pydantic import Field
 from tools.context import Context, Reading
 from tools.declaration import Question, Slot
 from tools.language.words import Mention, lists_among, pattern
-from tools.sites.site import Camera, Snapshot
+from tools.sites.site import STATES, Camera, Snapshot
 
 ALL = "all"
-STATES: dict[str, Callable[[Camera], bool]] = {
-    "offline": lambda camera: not camera.online,
-    "online": lambda camera: camera.online,
-    "paused": lambda camera: not camera.monitoring,
-    "running": lambda camera: camera.monitoring,
-    "muted": lambda camera: camera.muted_minutes > 0,
-}
 
 
 def which_camera(context: Context, among: Iterable[str] | None = None) -> Question:

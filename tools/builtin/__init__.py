@@ -1,9 +1,26 @@
 """The built-in tools. Every tool declared in one of these modules is registered."""
 
-from tools.builtin import alarms, camera_settings, cameras, conversation, documents, history, scenarios, system
+from tools.builtin import (
+    alarms,
+    camera_settings,
+    cameras,
+    conversation,
+    documents,
+    gateway,
+    history,
+    scenarios,
+    shift,
+    system,
+)
 from tools.declaration import Tool
+from tools.plans.runner import SEND_REQUEST
 
 
 def builtin_tools() -> dict[str, Tool]:
-    modules = (camera_settings, cameras, alarms, scenarios, history, system, documents, conversation)
+    modules = (camera_settings, cameras, alarms, scenarios, history, shift, system, documents, gateway, conversation)
     return {thing.name: thing for module in modules for thing in vars(module).values() if isinstance(thing, Tool)}
+
+
+def governed_tools() -> list[str]:
+    """Those that a site's policy may keep for a supervisor, or forbid."""
+    return [*(name for name, tool in builtin_tools().items() if tool.kind != "conversation"), SEND_REQUEST]

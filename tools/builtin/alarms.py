@@ -18,19 +18,19 @@ from tools.sites.site import Alarm
 MOST_CAMERAS_NAMED = 2
 
 
-@tool("action")
+@tool("action", writes="status")
 def acknowledge_alarms(context: Context, alarms: OpenAlarms) -> Result:
     """Mark alarms as seen and dealt with (확인 처리)."""
     return Result(changes=[context.site.change(alarm, "status", "acknowledged") for alarm in alarms])
 
 
-@tool("action")
+@tool("action", writes="status")
 def mark_false_alarm(context: Context, alarms: OpenAlarms, reason: Reason = "") -> Result:
     """Mark alarms as false (오탐)."""
     return Result(changes=[context.site.change(alarm, "status", "false_alarm", reason=reason) for alarm in alarms])
 
 
-@tool("action")
+@tool("action", writes="status")
 def reopen_alarms(context: Context, alarms: ClosedAlarms) -> Result:
     """Make alarms open again."""
     return Result(changes=[context.site.change(alarm, "status", "open") for alarm in alarms])
@@ -51,7 +51,7 @@ def get_alarms(
     site = context.site
     if alarms and len(alarms) == 1:  # "Is it still open?" asks for its status; that is no filter.
         cameras = types = status = since = until = None
-    found, filters = _matching(context, cameras, types, status, since, until)
+    found, filters = matching_alarms(context, cameras, types, status, since, until)
     found = [alarm for alarm in found if not alarms or alarm.id in alarms]
     if only:
         found = found[:1] if only == "latest" else found[-1:]
@@ -72,7 +72,7 @@ def count_alarms(
     until: Until = None,
 ) -> Result:
     """Count alarms for each camera or type, most first."""
-    found, filters = _matching(context, cameras, types, status, since, until)
+    found, filters = matching_alarms(context, cameras, types, status, since, until)
     rows = [
         Joined([context.site.camera_of(key).label if by == "camera" else type_name(key), count], ": ")
         for key, count in Counter(getattr(alarm, by) for alarm in found).most_common()
@@ -80,7 +80,7 @@ def count_alarms(
     return Result(bullets(Phrase("alarms.count", count=len(found), filters=filters), rows))
 
 
-def _matching(
+def matching_alarms(
     context: Context,
     cameras: list[str] | None,
     types: Sequence[str] | None,

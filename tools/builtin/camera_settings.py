@@ -6,7 +6,7 @@ from tools.arguments.cameras import Cameras, cameras_of
 from tools.arguments.choices import Mode, Switch, Types
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import value_text
+from tools.describe import type_name, value_text
 from tools.sites.site import RANGES, Setting
 
 
@@ -24,7 +24,7 @@ def _set_number(
     return Result(changes=changes)
 
 
-@tool("action")
+@tool("action", writes="detection_interval_s")
 def set_detection_interval(
     context: Context, cameras: Cameras, seconds: Seconds, how: Adjustment = "to", for_minutes: Lasting = None
 ) -> Result:
@@ -32,7 +32,7 @@ def set_detection_interval(
     return _set_number(context, cameras, "detection_interval_s", seconds, how, for_minutes)
 
 
-@tool("action")
+@tool("action", writes="sensitivity")
 def set_sensitivity(
     context: Context, cameras: Cameras, level: Level, how: Adjustment = "to", for_minutes: Lasting = None
 ) -> Result:
@@ -40,7 +40,7 @@ def set_sensitivity(
     return _set_number(context, cameras, "sensitivity", level, how, for_minutes)
 
 
-@tool("action")
+@tool("action", writes="monitoring")
 def set_monitoring(context: Context, cameras: Cameras, on: Switch, for_minutes: Lasting = None) -> Result:
     """Turn all of a camera's detection (감시) on or off."""
     return Result(
@@ -48,7 +48,7 @@ def set_monitoring(context: Context, cameras: Cameras, on: Switch, for_minutes: 
     )
 
 
-@tool("action")
+@tool("action", writes="targets")
 def change_targets(
     context: Context,
     cameras: Cameras,
@@ -57,6 +57,9 @@ def change_targets(
     for_minutes: Lasting = None,
 ) -> Result:
     """Change which types a camera detects (감지 대상)."""
+    if mode != "remove" and context.site.detectable is not None:
+        for unknown in set(types) - set(context.site.detectable):
+            raise problem("undetectable", type=type_name(unknown))
     changes = []
     for camera in cameras_of(context, cameras):
         present, named = set(camera.targets), set[str](types)
@@ -65,7 +68,7 @@ def change_targets(
     return Result(changes=changes)
 
 
-@tool("action")
+@tool("action", writes="muted_minutes")
 def mute_cameras(context: Context, cameras: Cameras, minutes: Minutes, extend: Extension = False) -> Result:
     """Record a camera's alarms without announcing them (음소거), for up to 1440 minutes. 0 unmutes."""
     return _set_number(context, cameras, "muted_minutes", minutes, "up_by" if extend else "to", None)

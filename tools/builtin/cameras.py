@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-from knowledge.base.wording import Joined, Phrase
+from knowledge.base.wording import Joined, Phrase, problem
 from tools.arguments.amounts import AtLeast, AtMost
-from tools.arguments.cameras import STATES, Scope, cameras_of
+from tools.arguments.cameras import Scope, cameras_of
 from tools.arguments.choices import Extreme, SettingsShown, StateFilter, TypeFilter
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import bullets, setting_text, type_name
-from tools.sites.site import RANGES, SETTINGS, Camera, Setting
+from tools.sites.site import RANGES, STATES, Camera, Setting
 
 FEW, MOST_LISTED = 3, 30
 
@@ -26,10 +26,12 @@ def get_cameras(
     extreme: Extreme = None,
 ) -> Result:
     """Read or count cameras and their live settings. The last three compare the first of `settings`."""
-    chosen = cameras_of(context, cameras)
+    chosen, known = cameras_of(context, cameras), context.site.settings
+    for lacking in {*(settings or ()), *(["targets"] if detecting else [])} - set(known):
+        raise problem("site_lacks", field=Phrase(f"field.{lacking}"))
     if len(chosen) == 1:
-        shown = SETTINGS if states or detecting or not settings else settings
-        return Result(_line(chosen[0], shown, in_full=shown == SETTINGS), _facts(chosen, shown), [chosen[0].id])
+        shown = known if states or detecting or not settings else settings
+        return Result(_line(chosen[0], shown, in_full=shown == known), _facts(chosen, shown), [chosen[0].id])
 
     filters: list[object] = []
     if states:
@@ -50,7 +52,7 @@ def get_cameras(
             filters.append(Phrase(f"cameras.{extreme}", field=field))
 
     in_full = not settings and not filters and len(chosen) <= FEW
-    shown = SETTINGS if in_full else [setting for setting in settings or () if setting != "targets" or not detecting]
+    shown = known if in_full else [setting for setting in settings or () if setting != "targets" or not detecting]
     heading = Phrase("cameras.matching" if filters else "cameras.count", count=len(chosen), filters=Joined(filters))
     text = bullets(heading, [_line(camera, shown, in_full) for camera in chosen], MOST_LISTED)
     return Result(text, _facts(chosen, shown), [camera.id for camera in chosen])

@@ -9,7 +9,7 @@ from tools.declaration import Result, tool
 from tools.describe import bullets
 
 
-@tool("knowledge")
+@tool("knowledge", needs_site=False)
 def search_documents(context: Context, query: Query, source: Source = None) -> Result:
     """Search the manuals and regulations: how to do something, what it means, procedures, limits, codes."""
     source = context.source or source
@@ -25,7 +25,7 @@ def search_documents(context: Context, query: Query, source: Source = None) -> R
     return Result(text, citations=evidence.citations, sure=evidence.sure, disagrees=evidence.disagrees)
 
 
-@tool("meta")
+@tool("meta", needs_site=False)
 def list_documents(context: Context) -> Result:
     """List the documents in the library."""
     documents = context.services.library.documents()

@@ -1,6 +1,6 @@
 """Reading and changing detection scenarios."""
 
-from knowledge.base.wording import Joined, Phrase
+from knowledge.base.wording import Joined, Phrase, problem
 from tools.arguments.amounts import Lasting
 from tools.arguments.cameras import Cameras, Scope
 from tools.arguments.choices import StateFilter, Switch
@@ -13,13 +13,13 @@ from tools.describe import MOST_ROWS, bullets, full_label, value_text
 FEW = 3
 
 
-@tool("action")
+@tool("action", writes="new_scenario")
 def add_scenario(context: Context, cameras: Cameras, description: Description) -> Result:
     """Add a detection scenario (시나리오), described in the operator's own words."""
     return Result(changes=[context.site.change(camera, "new_scenario", description) for camera in cameras])
 
 
-@tool("action")
+@tool("action", writes="enabled")
 def set_scenario_enabled(
     context: Context, scenarios: Scenarios, enabled: Switch, for_minutes: Lasting = None
 ) -> Result:
@@ -27,7 +27,7 @@ def set_scenario_enabled(
     return Result(changes=[context.site.change(s, "enabled", enabled, for_minutes=for_minutes) for s in scenarios])
 
 
-@tool("action")
+@tool("action", writes="deleted")
 def delete_scenario(context: Context, scenarios: Scenarios) -> Result:
     """Delete scenarios."""
     return Result(changes=[context.site.change(scenario, "deleted", True) for scenario in scenarios])
@@ -38,6 +38,8 @@ def get_scenarios(
     context: Context, scenarios: ScenarioScope = None, cameras: Scope = None, states: StateFilter = None
 ) -> Result:
     """List scenarios, with their camera and whether they are running or paused."""
+    if "enabled" not in context.services.site.writable:
+        raise problem("site_lacks", field=Phrase("field.enabled"))
     found = [
         s
         for s in context.site.live_scenarios

@@ -1,10 +1,10 @@
 """The site as a whole, and the assistant itself."""
 
 from knowledge.base.wording import Joined, Phrase, lines
-from tools.arguments.cameras import STATES
 from tools.context import Context
-from tools.declaration import Result, tool
-from tools.describe import bullets, change_line, time_text
+from tools.declaration import Result, Tool, tool
+from tools.describe import bullets, change_line, site_heading, time_text
+from tools.sites.site import STATES, UNWATCHED
 
 MOST_NAMED = 6
 
@@ -14,7 +14,7 @@ def get_system_status(context: Context) -> Result:
     """Summarise the site: what is offline, paused or muted, open alarms, and temporary changes."""
     site, services = context.site, context.services
     rows: list[object] = [Phrase("cameras.count", count=len(site.cameras))]
-    for state in ("offline", "paused", "muted"):
+    for state in UNWATCHED:
         labels = [camera.label for camera in site.cameras if STATES[state](camera)]
         names = Joined([*labels[:MOST_NAMED], "…" if len(labels) > MOST_NAMED else None])
         rows.append(
@@ -31,18 +31,21 @@ def get_system_status(context: Context) -> Result:
         for revert in services.audit.reverts(services.site.id)[:MOST_NAMED]
     ]
     rows.append(Phrase("system.model", name=services.model_name()))
-    name = Phrase("system.practice", name=site.name) if services.site.is_practice else site.name
-    return Result(bullets(Joined([name, time_text(site.now, site)], " · "), rows))
+    return Result(bullets(site_heading(site, services.site.is_practice), rows))
 
 
-@tool("meta")
+@tool("meta", needs_site=False)
 def list_capabilities(context: Context) -> Result:
     """Say what the assistant can do."""
-    rows = [
-        Phrase(
-            f"kind.{kind}",
-            tools=Joined(Phrase(f"tool.{t.name}") for t in context.services.tools.values() if t.kind == kind),
-        )
+    services = context.services
+    tools = [t for t in services.tools.values() if t.examples and _is_of_use(t, context)]
+    rows: list[object] = [
+        Phrase(f"kind.{kind}", tools=Joined(Phrase(f"tool.{t.name}") for t in tools if t.kind == kind))
         for kind in ("action", "meta", "knowledge")
     ]
+    rows += [Phrase("kind.imported", name=s.name, count=len(s.operations)) for s in services.toolbox.systems()]
     return Result(lines(bullets(Phrase("system.capabilities"), rows), Phrase("system.confirmation")))
+
+
+def _is_of_use(declared: Tool, context: Context) -> bool:
+    return not declared.writes or bool(context.trouble) or declared.writes in context.services.site.writable

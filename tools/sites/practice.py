@@ -2,6 +2,7 @@
 
 import json
 import math
+import random
 import sqlite3
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -13,7 +14,7 @@ from knowledge.base.bundled import RESOURCES
 from knowledge.base.database import Database
 from knowledge.base.files import fingerprint
 from knowledge.base.wording import problem
-from tools.sites.site import Change, Scenario, SiteField, Snapshot
+from tools.sites.site import Alarm, Camera, Change, Scenario, SiteField, Snapshot, number_in
 
 BUNDLED_SEED = RESOURCES / "practice-site.json"
 MAX_SEED_MEGABYTES = 50
@@ -48,7 +49,7 @@ class PracticeSite:
 
     def snapshot(self) -> Snapshot:
         now = self._now()
-        things: dict[str, list[Any]] = {kind: [] for kind in KINDS}
+        things: dict[str, Any] = {kind: [] for kind in KINDS}
         for kind, body, muted_until in self._database.rows("SELECT kind, body, muted_until FROM things ORDER BY rowid"):
             things[kind].append(json.loads(body))
             if muted_until:
@@ -71,6 +72,19 @@ class PracticeSite:
         if not self._database.rows(statement, json.dumps(patch), muted_until, change.target):
             raise problem("target_gone", target=change.target)
         return None
+
+    def picture(self, thing: Camera | Alarm) -> None:
+        """Invented cameras see nothing."""
+
+    def raise_alarm(self) -> None:
+        """On any camera that would announce one."""
+        site = self.snapshot()
+        watching = [c for c in site.cameras if c.online and c.monitoring and c.targets and not c.muted_minutes]
+        if not watching:
+            raise problem("nothing_watching")
+        camera, number = random.choice(watching), max([1000, *(number_in(name) or 0 for name in site.by_id)]) + 1
+        alarm = Alarm(id=f"A-{number}", camera=camera.id, type=random.choice(camera.targets), at=site.now)
+        self._database.rows("INSERT INTO things VALUES ('alarms', ?, ?, NULL)", alarm.id, alarm.model_dump_json())
 
     def _now(self) -> datetime:
         pinned = self._database.rows("SELECT pinned_now FROM site")[0][0]

@@ -1,7 +1,7 @@
 """What a site is made of, and what the built-in tools ask of one."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from functools import cached_property
 from typing import Annotated, Literal, Protocol, Self, get_args
@@ -14,6 +14,8 @@ DetectionType = Literal["fall", "fire", "forklift", "no_helmet", "no_vest", "per
 AlarmStatus = Literal["open", "acknowledged", "false_alarm"]
 Setting = Literal["detection_interval_s", "sensitivity", "monitoring", "targets", "muted_minutes"]
 SiteField = Literal[Setting, "new_scenario", "enabled", "deleted", "status"]
+SENT = ("request", "lookup")
+"""Not fields of the site, but calls of an imported tool: one that changes something, and one that claims not to."""
 Value = bool | int | str | list[str] | None
 SETTINGS: tuple[Setting, ...] = get_args(Setting)
 RANGES: dict[SiteField, tuple[int, int]] = {
@@ -51,10 +53,21 @@ class Camera(Named):
     area: str = ""
     online: bool = True
     monitoring: bool = True
-    detection_interval_s: Annotated[int, _ranged("detection_interval_s")]
+    detection_interval_s: Annotated[int, Field(ge=0)]
+    """0 is every frame, which a real system may be set to."""
     sensitivity: Annotated[int, _ranged("sensitivity")]
     targets: Annotated[list[str], AfterValidator(sorted)] = []
     muted_minutes: Annotated[int, _ranged("muted_minutes")] = 0
+
+
+STATES: dict[str, Callable[[Camera], bool]] = {
+    "offline": lambda camera: not camera.online,
+    "online": lambda camera: camera.online,
+    "paused": lambda camera: not camera.monitoring,
+    "running": lambda camera: camera.monitoring,
+    "muted": lambda camera: camera.muted_minutes > 0,
+}
+UNWATCHED = ("offline", "paused", "muted")
 
 
 class Scenario(Named):
@@ -82,7 +95,7 @@ def number_in(identifier: str) -> int | None:
 
 class Change(BaseModel, frozen=True):
     target: str
-    field: SiteField
+    field: Literal[SiteField, "request", "lookup"]
     before: Value
     after: Value
     reason: str = ""
@@ -92,6 +105,10 @@ class Change(BaseModel, frozen=True):
     label: Bilingual = Bilingual("", "")
     """The target's name when the change was proposed."""
     tool: str = ""
+
+    @property
+    def is_sent(self) -> bool:
+        return self.field in SENT
 
 
 class Snapshot(BaseModel):
@@ -103,6 +120,10 @@ class Snapshot(BaseModel):
     cameras: list[Camera]
     scenarios: list[Scenario] = []
     alarms: list[Alarm] = []
+    settings: tuple[Setting, ...] = SETTINGS
+    """Those that this system has at all."""
+    detectable: list[str] | None = None
+    """The types that its detector knows; None for any."""
 
     @model_validator(mode="after")
     def _check_ids(self) -> Self:
@@ -130,7 +151,7 @@ class Snapshot(BaseModel):
         thing = self.thing(target)
         return thing if isinstance(thing, Camera) else self.camera_of(thing.camera)
 
-    def value(self, target: str, field: SiteField) -> Value:
+    def value(self, target: str, field: str) -> Value:
         value: Value = getattr(self.thing(target), field, None)
         return value
 
@@ -162,9 +183,14 @@ class Snapshot(BaseModel):
 class Site(Protocol):
     id: str
     is_practice: bool
-    writable: frozenset[SiteField]
+
+    @property
+    def writable(self) -> frozenset[SiteField]: ...
 
     def snapshot(self) -> Snapshot: ...
+
+    def picture(self, thing: Camera | Alarm) -> bytes | None:
+        """A JPEG of what the camera sees, or saw when the alarm went off."""
 
     def write(self, change: Change) -> None:
         """Raise UserError if the site refuses, TimeoutError if it does not answer. Returning proves nothing."""

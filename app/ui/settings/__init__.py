@@ -1,0 +1,1 @@
+"""Settings, and the first-run guide that is made of the same pages."""

@@ -1,0 +1,92 @@
+"""Language, look and emergency contact; and the model."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from app.home import ModelServer
+from app.ui.session import Session
+from app.ui.settings.page import Page, path_in
+from app.ui.theme import apply_theme
+from app.ui.widgets import Translator, button, choice, label, row
+
+if TYPE_CHECKING:
+    from app.connections import Connections
+
+
+class GeneralPage(Page):
+    def __init__(self, session: Session, text: Translator) -> None:
+        super().__init__(session, text, "general_hint")
+        languages = {text("as_system"): None, "English": "en", "한국어": "ko"}
+        themes = {text("as_system"): None, text("light"): "light", text("dark"): "dark"}
+        self.language = self.add("language", choice("", languages, self.settings.language))
+        self.theme = self.add("theme", choice("", themes, self.settings.theme))
+        self.contact = self.add_entry("emergency_contact", self.settings.emergency_contact)
+        self.language.currentIndexChanged.connect(lambda: self._keep(session.language_changed.emit))
+        self.theme.currentIndexChanged.connect(lambda: self._keep(lambda: apply_theme(session.home.settings.theme)))
+        self.contact.textEdited.connect(lambda: self._keep(lambda: None))
+
+    def _keep(self, then: Callable[[], None]) -> None:
+        language, theme, contact = self.language.currentData(), self.theme.currentData(), self.contact.text().strip()
+        home = self.session.home
+        self.session.setup_lane.run(
+            lambda: home.update(language=language, theme=theme, emergency_contact=contact), lambda _: then()
+        )
+
+
+def model_actions(session: Session, parent: QWidget) -> dict[str, Callable[[], object]]:
+    def with_name(name: str, use: Callable[[str], None]) -> None:
+        if name:
+            use(name)
+
+    def file(kinds: str) -> str:
+        return QFileDialog.getOpenFileName(parent, filter=kinds)[0]
+
+    return {
+        "recommended_model": lambda: session.use_model(""),
+        "import_pack": lambda: with_name(file(""), lambda name: session.take_pack(Path(name))),
+        "choose_file": lambda: with_name(file("GGUF (*.gguf)"), session.use_model),
+        "choose_folder": lambda: with_name(QFileDialog.getExistingDirectory(parent), session.use_model),
+    }
+
+
+class ModelPage(Page):
+    def __init__(self, session: Session, text: Translator) -> None:
+        super().__init__(session, text, "model_hint")
+        server = self.settings.server or ModelServer(url="")
+        self.in_use = label(text(session.status[0]), "strong")
+        buttons = [button(text(name), act) for name, act in model_actions(session, self).items()]
+        for part in (
+            row(self.in_use),
+            row(*buttons[:2]),
+            row(*buttons[2:]),
+            row(label(text("server_heading"), "section")),
+        ):
+            self.form.addRow(part)
+        self.url = self.add_entry("address", server.url, "http://192.0.2.20:8080")
+        self.name = self.add_entry("server_model", server.model)
+        self.key = self.add_entry("secret", is_secret=True)
+        self.certificate = self.add_path("certificate", server.certificate)
+        self.form.addRow(row(None, button(text("use_server"), self._use_server, "primary")))
+        session.model_status.connect(self._show_model)
+        self.guard()
+
+    def done(self, message: object) -> None:
+        super().done(message)
+        self.session.use_model(None, may_download=False)
+
+    def _show_model(self, status: object, remedy: str) -> None:
+        self.in_use.setText(self.text(status))
+
+    def _use_server(self) -> None:
+        def use(setup: "Connections") -> None:
+            setup.use_server(server, key)
+
+        url, key, before = self.url.text().strip(), self.key.text(), self.session.home.settings.server
+        has_key = bool(key or (before and before.url == url and before.has_key))
+        server = ModelServer(
+            url=url, model=self.name.text().strip(), has_key=has_key, certificate=path_in(self.certificate)
+        )
+        self.run(use)

@@ -1,0 +1,87 @@
+"""What the pages share: a form, and a line that says how the last action went."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from PySide6.QtWidgets import QFileDialog, QFormLayout, QLayout, QLineEdit, QWidget
+
+from app.ui.session import Session
+from app.ui.widgets import Translator, button, column, entry, label, named, restyle, row
+from knowledge.base.wording import UserError
+
+if TYPE_CHECKING:
+    from app.connections import Connections
+
+W = TypeVar("W", bound=QWidget)
+
+
+class Page(QWidget):
+    def __init__(self, session: Session, text: Translator, hint: str) -> None:
+        super().__init__()
+        self.session, self.text, self.settings = session, text, session.home.settings
+        self.form, self.status = QFormLayout(), label(style="hint")
+        self._rows: dict[QWidget, int] = {}
+        self._pin = entry(text("pin"), is_secret=True)
+        self._pin.setPlaceholderText(text("pin"))
+        self.setLayout(column(label(text(hint), "hint"), self.form, self._pin, self.status, None, margin=14))
+        self._pin.hide()
+        self.status.hide()
+
+    def guard(self) -> None:
+        """For a page whose actions are the supervisor's, once there is one."""
+        self._pin.setVisible(bool(self.session.home.settings.access.pin_hash))
+
+    def add(self, key: str, widget: W, beside: QLayout | None = None) -> W:
+        self._rows[widget] = self.form.rowCount()
+        self.form.addRow(caption := label(self.text(key)), beside or row(widget))
+        caption.setWordWrap(False)
+        return named(widget, self.text(key))
+
+    def add_entry(self, key: str, value: object = "", example: str = "", is_secret: bool = False) -> QLineEdit:
+        field = self.add(key, entry("", str(value or ""), is_secret))
+        field.setPlaceholderText(example)
+        return field
+
+    def add_path(self, key: str, value: Path | None = None, is_folder: bool = False) -> QLineEdit:
+        def browse() -> None:
+            name = QFileDialog.getExistingDirectory(self) if is_folder else QFileDialog.getOpenFileName(self)[0]
+            field.setText(name or field.text())
+
+        field = entry("", str(value or ""))
+        return self.add(key, field, row(field, named(button(self.text("browse"), browse), self.text(key))))
+
+    def show_rows(self, visible: bool, *widgets: QWidget) -> None:
+        for widget in widgets:
+            self.form.setRowVisible(self._rows[widget], visible)
+
+    def run(self, work: "Callable[[Connections], object]") -> None:
+        """What the work returns is shown."""
+
+        def with_connections() -> object:
+            from app.connections import Connections
+
+            return work(Connections(self.session.home, pin, self.session.access))
+
+        pin = self._pin.text()
+        self.setEnabled(False)
+        self._tell(self.text("working"), "hint")
+        self.session.setup_lane.run(with_connections, self.done, self._failed)
+
+    def done(self, message: object) -> None:
+        self.setEnabled(True)
+        self._tell(self.text(message or "settings_saved"), "success")
+
+    def _failed(self, error: UserError) -> None:
+        self.setEnabled(True)
+        self.guard()
+        self._tell(self.text(error), "warning")
+
+    def _tell(self, message: str, style: str) -> None:
+        self.status.setText(message)
+        restyle(self.status, style)
+        self.status.show()
+
+
+def path_in(field: QLineEdit) -> Path | None:
+    return Path(field.text().strip()).resolve() if field.text().strip() else None

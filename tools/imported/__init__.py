@@ -1,0 +1,1 @@
+"""Tools that come from OpenAPI files, MCP servers and plug-ins, and finding one among a thousand."""

@@ -1,0 +1,28 @@
+"""What MCP tools and plug-ins have in common: a name, typed arguments, and a reply."""
+
+import json
+
+from tools.imported.openapi import LONGEST_DESCRIPTION
+from tools.imported.operation import Input, Operation, Schema
+from tools.imported.schemas import INPUT_DEPTH, Schemas
+from tools.imported.source import Values
+
+
+def operation_of(name: str, description: str, takes: Schema, gives: Schema | None, is_read_only: bool) -> Operation:
+    schemas = Schemas(takes)
+    whole = schemas.flat(takes)
+    return Operation(
+        name=name,
+        description=description.strip()[:LONGEST_DESCRIPTION],
+        inputs=[
+            Input(name=key, required=key in whole["required"], shape=schemas.small(shape, INPUT_DEPTH), at=(key,))
+            for key, shape in whole["properties"].items()
+        ],
+        outputs=Schemas(gives).outputs(gives) if gives else [],
+        claims_read_only=is_read_only,
+    )
+
+
+def call_text(place: str, operation: Operation, values: Values) -> str:
+    arguments = json.dumps(values, ensure_ascii=False, indent=2)
+    return f"{place} {operation.name}\n{arguments}"

@@ -1,0 +1,1 @@
+"""From an intent to requests: list, select, check, act."""

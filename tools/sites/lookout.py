@@ -1,0 +1,39 @@
+"""Looking at a site that may be away, without making the documents or an emergency wait for it."""
+
+import time
+from dataclasses import dataclass
+from datetime import datetime
+
+from knowledge.base.wording import UserError, problem
+from tools.sites.site import Site, Snapshot
+
+TAKEN_AS_AWAY_S = 10
+
+
+@dataclass(frozen=True)
+class Sight:
+    site: Snapshot
+    """While there is trouble, as it was last seen: good for its names, and for nothing else."""
+    trouble: UserError | None = None
+
+
+class Lookout:
+    def __init__(self, site: Site) -> None:
+        self._site = site
+        self.last = Sight(Snapshot(name="", cameras=[]))
+        self._next_try = 0.0
+
+    def look(self, insist: bool = False) -> Sight:
+        if insist or time.monotonic() >= self._next_try:
+            start = time.monotonic()
+            if self.last.trouble:  # Nobody else need wait while this try lasts.
+                self._next_try = start + TAKEN_AS_AWAY_S
+            try:
+                self.last, self._next_try = Sight(self._site.snapshot()), 0.0
+            except (UserError, OSError, LookupError, TypeError, ValueError, AttributeError) as error:
+                trouble = error if isinstance(error, UserError) else problem("strange_site", cause=repr(error)[:200])
+                names = self.last.site.model_copy(update={"now": datetime.now().astimezone()})
+                self.last = Sight(names, trouble)
+                # A quick refusal costs nothing to ask for again; a silence does.
+                self._next_try = time.monotonic() + TAKEN_AS_AWAY_S * (time.monotonic() - start > 1)
+        return self.last
