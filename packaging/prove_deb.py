@@ -88,6 +88,7 @@ def prove(package: Path) -> None:
 
     output(*AS_USER, "mkdir", "-p", DATA)
     output(*AS_USER, "tee", f"{DATA}/settings.json", lines=SETTINGS)
+    OPERATOR.import_everything()
     OPERATOR.ingest_scan(USER_HOME)
     OPERATOR.get_cited_answers()
     OPERATOR.confirm_in_terminal()

@@ -103,6 +103,7 @@ def prove(setup: Path, work: Path, with_edge: bool) -> None:
     check(install(setup, folder) == 0, "it installs silently into a Hangul folder")
     check(all(shortcuts()) and registered(UNINSTALL, "InstallLocation") == str(folder), "it has shortcuts and an entry")
     check((program / "shiftmate-models.zip").exists(), "it includes models", "Build it with --models.")
+    operator.import_everything()
     if not with_edge:
         operator.run("set", "qdrant", user / "qdrant")
     operator.ingest_scan(str(user))

@@ -33,6 +33,15 @@ for text in sys.argv[2:]:
 os.makedirs(os.path.dirname(sys.argv[1]), exist_ok=True)
 scan.save(sys.argv[1], deflate=True)
 """
+IMPORT_ALL = """
+import importlib, pkgutil, shiftmate_launch
+shiftmate_launch.prepare()
+for name in ("app", "ingest", "knowledge", "tools"):
+    for module in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
+        importlib.import_module(module.name)
+import keyring, mcp, qdrant_client
+keyring.get_keyring()
+"""
 PAGES = (
     "The kiln bypass valve must be closed when the pressure reaches 73 bar. Wear a helmet and gloves during the "
     "inspection, and report any leak to the supervisor.",
@@ -115,6 +124,11 @@ class Operator:
         page = (*self.shiftmate, "library", "page", "crane.pdf", "1")
         is_read = eventually(lambda: "12 tonnes" in attempt(*page).stdout, WINDOW_PATIENCE_S)
         check(is_read, "the window reads a scan from a watched folder")
+
+    def import_everything(self) -> None:
+        """Parts of the libraries are left out, and the scenario does not reach every feature."""
+        output(*self.python, "-c", IMPORT_ALL)
+        check(True, "every module of Shiftmate imports")
 
     def ingest_scan(self, folder: str) -> None:
         output(*self.python, "-c", MAKE_SCAN, f"{folder}/{SCAN}", *PAGES)
