@@ -9,13 +9,13 @@ from pathlib import Path
 
 from app.agent.compose import outcome_reply, plain_reply, proposed_again
 from app.agent.loop import Agent, OnDraft
+from app.agent.read_ahead import ReadAhead
 from app.agent.reply import Reply
 from app.agent.turn import Memory
 from app.connections import open_site
 from app.documents import Documents, OnStatus, open_documents
 from app.history import History
 from app.home import Home
-from app.models.chat import Stopped
 from app.models.choice import Running, load_or_fall_back
 from app.models.store import ModelStore, OnDownload
 from knowledge.base.wording import Phrase, UserError, explained, language_of, problem, say
@@ -76,35 +76,34 @@ class Assistant:
         ranker = Ranker(services.tools.values(), documents.embedder, cache_folder)
         self._agent = Agent(services, self.gate, ranker, running.chat, use_shortcut)
         self._memories: dict[str, Memory] = {}
-        self._closing, self._interrupt_warm_up = threading.Event(), threading.Event()
+        self._closing, self.read_ahead = threading.Event(), ReadAhead()
         self._threads: list[threading.Thread] = []
         self.use_model(running)
         self.prepare_imports()
 
     def close(self) -> None:
-        for event in (self._closing, self._interrupt_warm_up):
-            event.set()
-        self.running.chat.close()
+        self._closing.set()
+        self.read_ahead.close()
         for thread in self._threads:
             thread.join()
-        self.running.chat.close()  # A warm-up may have started it again.
+        self.running.chat.close()
         self.toolbox.close()
         self.site.close()
         self.history.close()
         self.audit.close()
 
     def use_model(self, running: Running) -> None:
-        self._interrupt_warm_up.set()
-        self._interrupt_warm_up = interrupt = threading.Event()
-        before, self.running, self._agent.model = self.running, running, running.chat
-        if before is not running:
-            before.chat.close()
+        with self.read_ahead.paused():
+            before, self.running, self._agent.model = self.running, running, running.chat
+            if before is not running:
+                before.chat.close()
+            self.anticipate("", "")
 
-        def warm_up() -> None:
-            with suppress(Stopped, UserError):  # The first turn then reads what is left.
-                self._agent.warm_up(interrupt)
-
-        self._in_background(warm_up)
+    def anticipate(self, conversation: str, typed_so_far: str) -> None:
+        """Returns at once."""
+        if self.running.chat.capable:
+            memory, text = self._memory(conversation), typed_so_far.strip()[:LONGEST_MESSAGE]
+            self.read_ahead.want(lambda stop: self._agent.warm_up(text, memory, stop))
 
     def use_site(self, site: Site) -> None:
         """Whatever awaited confirmation, or could be followed up, was about the old one."""
@@ -139,7 +138,7 @@ class Assistant:
             memory, focus=replace(memory.focus, left_unconfirmed=declined or memory.focus.left_unconfirmed)
         )
         try:
-            with self.documents.jobs.paused():
+            with self._all_cores(conversation):
                 reply, self._memories[conversation] = self._agent.answer(
                     conversation, text, memory, stop or threading.Event(), on_draft, source
                 )
@@ -159,7 +158,7 @@ class Assistant:
         )
         with suppress(UserError):
             self.history.add(conversation, words)
-        with self.documents.jobs.paused():
+        with self._all_cores(conversation):
             reply, self._memories[conversation] = self._agent.perform(conversation, call, context, memory)
         return self._kept(conversation, reply)
 
@@ -216,6 +215,13 @@ class Assistant:
                 on_sight(sight)
 
         self._repeat(look, LOOK_EVERY_S, first_after_s=0)
+
+    @contextmanager
+    def _all_cores(self, conversation: str) -> Iterator[None]:
+        """Afterwards the model reads the turn, which the next prompt will recall."""
+        with self.documents.jobs.paused(), self.read_ahead.paused():
+            yield
+            self.anticipate(conversation, "")
 
     def _repeat(self, work: Callable[[], None], every_s: float, first_after_s: float = REVERT_CHECK_S) -> None:
         def repeat() -> None:

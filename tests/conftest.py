@@ -12,6 +12,8 @@ from app.documents import open_documents
 from app.home import Home
 from app.models.catalogue import catalogued
 from app.models.store import ModelStore
+from app.ui.launch import dress
+from tests.at_the_window import Operator
 from tests.support import Chat, quietly
 from tools.sites.practice import PracticeSite
 
@@ -66,7 +68,7 @@ def first_home(tmp_path_factory, store):
 
 def starter_home(folder):
     home = Home(folder)
-    home.update(model="starter", language="en")
+    home.update(model="starter", language="en", guided=True)
     return home
 
 
@@ -116,3 +118,17 @@ def talk(shared_assistant):
 def site(tmp_path_factory):
     with closing(PracticeSite(tmp_path_factory.mktemp("site"))) as practice:
         return practice.snapshot()
+
+
+@pytest.fixture
+def absent_operator(qtbot, qapp, home, store):
+    dress(qapp)
+    operator = Operator(qtbot, home)
+    yield operator
+    operator.quit()
+
+
+@pytest.fixture
+def operator(absent_operator):
+    absent_operator.launch()
+    return absent_operator

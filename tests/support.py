@@ -54,7 +54,7 @@ class ScriptedModel:
         self.requests.append((request, list(request.messages)))
         yield from self.steps.pop(0) if self.steps else []
 
-    def warm_up(self, system, tools, stop):
+    def warm_up(self, messages, tools, stop):
         pass
 
     def close(self):

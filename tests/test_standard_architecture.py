@@ -1,17 +1,24 @@
 """The standard model's template, grammar, stop tokens and cache, on real llama.cpp with random weights."""
 
+from dataclasses import replace
+from pathlib import Path
 from threading import Event
 
 import pytest
 from llguidance import LLMatcher
 
 from app.agent.prompts import SYSTEM
+from app.connections import Connections
+from app.home import ModelServer
 from app.models.chat import Message, Request, Stopped
-from app.models.choice import load
+from app.models.choice import Running, load
 from app.models.grammar import grammar_for
 from app.models.local import LocalModel
+from app.models.reader import Reader
 from app.models.store import ModelStore
 from app.models.template import PLAIN_JSON, CallFormat, ChatTemplate
+from knowledge.base.wording import UserError
+from tests import daemons
 from tests.random_qwen import write_model_folder
 from tests.support import quietly, site_file, with_500_cameras
 from tools.builtin import builtin_tools
@@ -25,7 +32,9 @@ IM_START, IM_END, END_OF_TEXT, TOOL_CALL = 151644, 151645, 151643, 151657
 @pytest.fixture(scope="module")
 def running(tmp_path_factory, store):
     folder = write_model_folder(tmp_path_factory.mktemp("qwen"), store.folder.parent / "test-sources")
-    return load(str(folder), ModelStore(tmp_path_factory.mktemp("models")), quietly)
+    store = ModelStore(tmp_path_factory.mktemp("models"))
+    model, path = store.adopt(folder)
+    return Running(model, LocalModel(model, path, store.folder))
 
 
 @pytest.fixture
@@ -144,12 +153,11 @@ def test_text_streams_until_stopped(model, site):
 def test_the_prefix_is_read_once_even_across_a_restart(running, tmp_path, site, monkeypatch):
     def start():
         model, counts = LocalModel(running.model, tmp_path / "model.gguf", tmp_path), []
-        evaluate = model._llama.eval
-        monkeypatch.setattr(model._llama, "eval", lambda tokens: (counts.append(len(tokens)), evaluate(tokens)))
-        model.warm_up(SYSTEM, SCHEMAS, Event())
+        monkeypatch.setattr(Reader, "_decode", lambda *call: (counts.append(len(call[1])), decode(*call)))
         calls = list(model.respond(request_for("hello", site, ["small_talk", "take_no_action"]), Event()))
         return sum(counts), calls
 
+    decode = Reader._decode
     (tmp_path / "model.gguf").symlink_to(running.chat._llama.model_path)
     (first, cold_calls), (second, warm_calls) = start(), start()
     assert first > 1000
@@ -159,7 +167,7 @@ def test_the_prefix_is_read_once_even_across_a_restart(running, tmp_path, site, 
 
 def test_a_whole_turn_on_500_cameras_fits_and_changes_nothing(start, running, tmp_path):
     chat = start(site_file=site_file(tmp_path / "site.json", with_500_cameras), use_shortcut=False)
-    chat.assistant.use_model(running)
+    chat.assistant.use_model(load(running.chat._llama.model_path, ModelStore(tmp_path), quietly))
     before = chat.assistant.site.snapshot()
     reply = chat.say("list all the cameras", "set kiln 412 sensitivity to 33")
     assert reply.decided_by == "model"
@@ -167,3 +175,54 @@ def test_a_whole_turn_on_500_cameras_fits_and_changes_nothing(start, running, tm
     assert not any(words in reply.text for words in ("went wrong", "constrained", "read at once", "tool_call"))
     assert {change.target for change in reply.changes} <= {"cam-412"}
     assert chat.assistant.site.snapshot() == before
+
+
+def test_a_guess_saves_steps_and_changes_nothing(model, site, monkeypatch):
+    def written(likely):
+        steps.clear()
+        return list(model.respond(replace(request, likely=likely), Event())), len(steps)
+
+    steps, decode = [], Reader._decode
+    monkeypatch.setattr(Reader, "_decode", lambda *call: (steps.append(call), decode(*call)))
+    request = request_for("hm", site, ["take_no_action", "small_talk"], most_calls=2)
+    written([])
+    calls, plain_steps = written([])
+    assert (
+        written([[Call("small_talk", {"topic": "thanks"})], [Call("take_no_action", {"reason": "report"})]])[0] == calls
+    )
+    guessed_calls, guessed_steps = written([calls])
+    assert (guessed_calls, guessed_steps < plain_steps) == (calls, True)
+
+
+def test_what_was_read_while_typing_is_not_read_again(start, running, monkeypatch):
+    chat, counts, decode = start(use_shortcut=False), [], Reader._decode
+    chat.assistant.use_model(
+        Running(
+            running.model, LocalModel(running.model, Path(running.chat._llama.model_path), chat.assistant.home.folder)
+        )
+    )
+    text = "we have the painters in for the rest of the week so would you kindly have a look at how things stand"
+    chat.assistant.anticipate(chat.id, text)
+    chat.assistant.read_ahead.wait()
+    monkeypatch.setattr(Reader, "_decode", lambda *call: (counts.append(call[1]), decode(*call)))
+    chat.assistant.anticipate(chat.id, f"{text} now")
+    chat.assistant.read_ahead.wait()
+    assert 0 < sum(map(len, counts)) < 45
+
+
+def test_a_real_server_keeps_to_the_same_constraints(running, home, start):
+    if not daemons.llama_server_program():
+        pytest.skip("llama-server is not installed")
+    with daemons.llama_server(running.chat._llama.model_path, "--api-key", "k3y", "--ctx-size", "8192") as url:
+        with pytest.raises(UserError, match="login or key"):
+            Connections(home).use_server(ModelServer(url=url, has_key=True), "wrong")
+        Connections(home).use_server(ModelServer(url=url, has_key=True), "k3y")
+        chat = start(use_shortcut=False)
+        model, site = chat.assistant.running.chat, chat.assistant.site.snapshot()
+        request = request_for("mute it", site, ["set_monitoring"])
+        request.callable_now["set_monitoring"]["properties"].pop("for_minutes")
+        for call in list(model.respond(request, Event())) or [None]:
+            assert set(call.arguments["cameras"] or ()) <= {"all", *site.by_id, *(area.id for area in site.areas)}
+        chat.say("turn off the truck scale")
+        assert chat.assistant.site.snapshot().cameras == site.cameras
+    assert "cannot be reached" in chat.say("turn off the truck scale").text

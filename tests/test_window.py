@@ -2,99 +2,15 @@
 
 import pymupdf
 import pytest
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QInputMethodEvent
-from PySide6.QtWidgets import QApplication, QFileDialog, QLabel, QLineEdit, QMessageBox, QPushButton
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QMessageBox
 
 from app.models.catalogue import catalogued
 from app.models.chat import Stopped
 from app.ui.confirm import ENTER_DELAY_MS, ConfirmDialog
-from app.ui.launch import dress
-from app.ui.main_window import MainWindow
-from app.ui.session import Session
 from tests.support import Chat, make_pdf
 from tools.access import hash_pin
-
-PATIENCE_MS = 60_000
-LEFT = Qt.MouseButton.LeftButton
-
-
-class Operator:
-    def __init__(self, qtbot, home):
-        self.qtbot, self.home, self.window = qtbot, home, None
-
-    def launch(self, wait=True, **options):
-        self.quit()
-        self.window = MainWindow(Session(self.home, **options))
-        self.window.show()
-        if wait:
-            self.until(lambda: "Saebom" in self.window.banner.site.text())
-
-    def quit(self):
-        if self.window:
-            self.window.session.close()
-            self.window.hide()
-            self.window.deleteLater()
-            self.window = None
-
-    def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=PATIENCE_MS)
-
-    def settle(self):
-        self.until(lambda: not self.window.chat.is_busy)
-
-    def type(self, text):
-        typed = QInputMethodEvent()
-        typed.setCommitString(text)
-        QApplication.sendEvent(self.window.chat.composer, typed)
-        self.qtbot.keyClick(self.window.chat.composer, Qt.Key.Key_Return)
-
-    def say(self, text):
-        self.type(text)
-        self.settle()
-
-    def click(self, text, within=None):
-        buttons = [b for b in (within or self.window).findChildren(QPushButton) if text in b.text()]
-        self.qtbot.mouseClick(buttons[-1], LEFT)
-        self.settle()
-
-    def drop(self, *paths):
-        data = QMimeData()
-        data.setUrls([QUrl.fromLocalFile(str(path)) for path in paths])
-        for kind in (QDragEnterEvent, QDropEvent):
-            event = kind(QPointF(500, 300), Qt.DropAction.CopyAction, data, LEFT, Qt.KeyboardModifier.NoModifier)
-            QApplication.sendEvent(self.window, event)
-            assert event.isAccepted()
-
-    @property
-    def dialog(self):
-        return next((dialog for dialog in self.window.findChildren(ConfirmDialog) if dialog.isVisible()), None)
-
-    def reads(self, widget=None):
-        labels = (widget or self.window.chat.transcript).findChildren(QLabel)
-        return "\n".join(label.text() for label in labels)
-
-    @property
-    def library(self):
-        documents = self.window.sidebar.library.documents
-        return "\n".join(documents.item(row).text() for row in range(documents.count()))
-
-    def value(self, target="cam-04", field="detection_interval_s"):
-        return self.window.session.assistant.site.snapshot().value(target, field)
-
-
-@pytest.fixture
-def absent_operator(qtbot, qapp, home, store):
-    dress(qapp)
-    operator = Operator(qtbot, home)
-    yield operator
-    operator.quit()
-
-
-@pytest.fixture
-def operator(absent_operator):
-    absent_operator.launch()
-    return absent_operator
 
 
 @pytest.mark.parametrize(

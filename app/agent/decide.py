@@ -1,6 +1,7 @@
 """Decide, where the ranking does most of it: the shortcut, and the starter model's choice from a short list."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import product
 from threading import Event
 
@@ -12,7 +13,7 @@ from tools.arguments.cameras import which_camera
 from tools.declaration import Call, Question
 from tools.language.words import Mention, Words, pattern
 from tools.plans.routing import Route, intents_for
-from tools.ranking import SEVERAL_STEPS, Ranked
+from tools.ranking import SEVERAL_STEPS, Ranked, Ranker
 from tools.reading import Candidate, read_as
 
 SURE, LIKELY, CLUELESS, DOUBT = 0.8, 0.6, 0.2, 0.1
@@ -28,6 +29,27 @@ def short_list(turn: Turn) -> list[Candidate]:
         if ranked.intent.tool in turn.context.services.tools and len(best) < SHORT_LIST:
             best.setdefault(ranked.intent.tool, ranked)
     return [read_as(ranked, turn.context) for ranked in best.values()]
+
+
+def likely_calls(turn: Turn, ranker: Ranker) -> list[list[Call]]:
+    """Each part of the line read by itself, and the whole line's short list."""
+    context, tools = turn.context, turn.context.services.tools
+    parts = [part for part in context.words.split("request_break") if part.of("setting", "switch", "edit", "status")]
+    bests = [(next(r for r in ranker.rank(part) if r.intent.tool in tools), part) for part in parts[: SHORT_LIST + 1]]
+    in_turn = [read_as(best, replace(context, words=part)) for best, part in bests]
+    whole = short_list(turn)
+    cameras = {"cameras": [target for mention in context.words.of("camera")[:1] for target in mention.value]}
+
+    def as_written(candidate: Candidate) -> Call:
+        arguments = cameras | candidate.call.arguments
+        ordered = {name: arguments[name] for name in candidate.tool.arguments.model_fields if name in arguments}
+        return Call(
+            candidate.tool.name,
+            {k: int(v) if isinstance(v, float) and v.is_integer() else v for k, v in ordered.items()},
+        )
+
+    actions = [as_written(candidate) for candidate in in_turn if candidate.tool.kind == "action"]
+    return [actions, *([as_written(candidate)] for candidate in whole)]
 
 
 def _gives_pause(candidate: Candidate, words: Words) -> bool:

@@ -17,6 +17,7 @@ from tools.builtin.gateway import found_in
 from tools.context import Context, Focus, Services
 from tools.declaration import Call, Question, Result
 from tools.gate import Gate
+from tools.language.words import NAMES
 from tools.plans.routing import Route
 from tools.ranking import Ranker
 from tools.reading import SEARCH
@@ -40,7 +41,7 @@ class Agent:
     ) -> tuple[Reply, Memory]:
         trace = Trace()
         with trace.step("prepare") as details:
-            turn = prepare(text, memory, self.services, self.ranker, source)
+            turn = prepare(text, memory, self.services, self.services.lookout.look(), self.ranker, source)
             details["request"] = turn.context.words.text
             details["ranking"] = [[ranked.intent.tool, round(ranked.probability, 3)] for ranked in turn.ranking[:5]]
         return self._finish(conversation, _Run(self, turn, memory, trace, stop, on_draft))
@@ -66,9 +67,9 @@ class Agent:
         reply.trace = list(trace)
         return reply, _remembered(turn, reply, run.memory)
 
-    def warm_up(self, stop: Event) -> None:
-        if self.model.capable:
-            self.model.warm_up(prompts.SYSTEM, [tool.schema for tool in self.services.tools.values()], stop)
+    def warm_up(self, text: str, memory: Memory, stop: Event) -> None:
+        context = prepare(text, memory, self.services, self.services.lookout.last, self.ranker, None).context
+        self.model.warm_up(prompts.opening(context, memory), [t.schema for t in self.services.tools.values()], stop)
 
 
 @dataclass
@@ -144,12 +145,15 @@ class _Run:
         turn = self.turn
         if not turn.reads:
             turn.decided_by = "model"
-        earlier = [message for exchange in self.memory.exchanges for message in exchange]
-        messages = [prompts.SYSTEM, *earlier, prompts.request_with_note(turn.context, self.found_tools)]
+        messages = prompts.opening(turn.context, self.memory, self.found_tools)
         fed_back = 0
         for step in range(MOST_STEPS):
             if unseen := turn.reads[fed_back:]:
                 self.on_draft(compose(turn))
+                if self._needs_only_wording():
+                    passages = self._passages(turn.reads[0][1])
+                    self._hear(Request(prompts.answer_prompt(turn.reads[0][0], passages), [], {}, may_write=True))
+                    return
                 messages.append(Message("assistant", calls=[call for call, _ in unseen]))
                 messages += [self._fed_back(result) for _, result in unseen]
                 fed_back = len(turn.reads)
@@ -159,13 +163,17 @@ class _Run:
             if turn.actions or len(turn.reads) == fed_back or self._is_settled():
                 return
 
+    def _needs_only_wording(self) -> bool:
+        """A plain question to the documents, whose answer needs no tools in its prompt."""
+        turn = self.turn
+        is_only_question = turn.decided_by == "shortcut" or not turn.context.words.of(*NAMES, "setting")
+        return [call.tool for call, _ in turn.reads] == [SEARCH] and is_only_question
+
     def _fed_back(self, result: Result) -> Message:
-        if not result.citations:
-            return prompts.result_message(result)
-        return Message(
-            "tool",
-            "\n\n".join(affordable(result.citations, self.agent.services.library, self.agent.model.reading_speed)),
-        )
+        return Message("tool", self._passages(result)) if result.citations else prompts.result_message(result)
+
+    def _passages(self, result: Result) -> str:
+        return "\n\n".join(affordable(result, self.agent.services.library, self.agent.model.reading_speed))
 
     def _is_settled(self) -> bool:
         """A canned reply, or the plain read that was expected, needs no second generation to word it."""
@@ -196,7 +204,12 @@ class _Run:
         if not self.agent.services.toolbox.systems():
             callable_now.pop("search_tools", None)
         schemas = [tool.schema for tool in tools.values()]
-        request = Request(messages, schemas, callable_now, MOST_CALLS_A_STEP, may_write=bool(turn.reads))
+        likely = [] if turn.reads else decide.likely_calls(turn, self.agent.ranker)
+        return self._hear(Request(messages, schemas, callable_now, MOST_CALLS_A_STEP, bool(turn.reads), likely))
+
+    def _hear(self, request: Request) -> list[Call]:
+        """The model's calls. Its sentences are shown as they pass their checks."""
+        turn, tools = self.turn, self.agent.services.tools
         calls: list[Call] = []
 
         def written() -> Iterator[str]:

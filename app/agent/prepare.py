@@ -17,6 +17,7 @@ from tools.plans.errand import Asked, Errand
 from tools.plans.routing import asks_for_change, route_for
 from tools.ranking import FOLLOW_UP, SEVERAL_STEPS, Ranked, Ranker
 from tools.reading import SEARCH, reweighed
+from tools.sites.lookout import Sight
 
 WANTS_CHANGE = ("action", "ask_what_to_change", FOLLOW_UP, SEVERAL_STEPS)
 NOT_A_COMMAND = ("negation", "hypothetical", "report", "how_to", "question")
@@ -24,8 +25,7 @@ PLAINLY_NO_CHANGE, PLAUSIBLE, MARGIN = 0.05, 0.5, 0.15
 FEWEST_ENGLISH_WORDS = 2
 
 
-def prepare(text: str, memory: Memory, services: Services, ranker: Ranker, source: str | None) -> Turn:
-    sight = services.lookout.look()
+def prepare(text: str, memory: Memory, services: Services, sight: Sight, ranker: Ranker, source: str | None) -> Turn:
     typed = words = scan(text, site := sight.site)
     ranking = ranker.rank(words)
     context = Context(services, site, text, words, memory.focus, source, True, sight.trouble, memory.errand.next())

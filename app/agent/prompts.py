@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 from rapidfuzz import fuzz, process
 
-from app.agent.turn import Turn
+from app.agent.turn import Memory, Turn
 from app.models.chat import Message
 from knowledge.base.bundled import bundled_table
 from knowledge.base.wording import say
+from knowledge.query import FOLLOWS
 from tools.context import Context
 from tools.declaration import Call, Result
 from tools.language.words import NAMES
@@ -27,8 +28,18 @@ def _compact(facts: object) -> str:
     return json.dumps(facts, ensure_ascii=False, separators=(",", ":"))
 
 
-def request_with_note(context: Context, found_tools: Sequence[str] = ()) -> Message:
-    """The operator's line, and the present state of the things that it may be about."""
+def opening(context: Context, memory: Memory, found_tools: Sequence[str] = ()) -> list[Message]:
+    earlier = [message for exchange in memory.exchanges for message in exchange]
+    return [SYSTEM, *earlier, _request_with_note(context, found_tools)]
+
+
+def answer_prompt(search: Call, passages: str) -> list[Message]:
+    question = search.arguments["query"].replace(FOLLOWS, " ")
+    return [Message("system", PROMPTS["answer_system"]), Message("user", f"{passages}\n\n{question}")]
+
+
+def _request_with_note(context: Context, found_tools: Sequence[str]) -> Message:
+    """The present state of the things that the line may be about. The line comes last, since it is still growing."""
     site, words = context.site, context.words
     ids = [target for mention in words.of("camera", "scenario", "alarm") for target in mention.value]
     if "alarm" in words.values("noun") or words.of("status"):
@@ -39,8 +50,8 @@ def request_with_note(context: Context, found_tools: Sequence[str] = ()) -> Mess
     ids += context.focus.ids if words.has("pronoun") or not words.of(*NAMES) else []
     facts = [f"now {site.now:%Y-%m-%d %H:%M}", *(f"area {name}" for area in words.values("area") for name in area)]
     facts += [_fact(target, context) for target in list(dict.fromkeys(ids))[:MOST_NOTED] if target in site.by_id]
-    note = PROMPTS["note"].format(text=context.typed, facts="; ".join(facts))
-    return Message("user", "\n".join([note, PROMPTS["found_tools"], *found_tools]) if found_tools else note)
+    found = [PROMPTS["found_tools"], *found_tools] if found_tools else []
+    return Message("user", "\n".join([PROMPTS["note"].format(facts="; ".join(facts)), *found, context.typed]))
 
 
 def _fact(target: str, context: Context) -> str:

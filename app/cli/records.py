@@ -1,5 +1,6 @@
 """`shiftmate audit` and `shiftmate trace`. They work while the window is open."""
 
+import io
 import sys
 from argparse import Namespace
 from contextlib import closing
@@ -18,6 +19,8 @@ def audit(options: Namespace) -> int:
         if options.file:
             record.save_csv(options.file)
         else:
+            assert isinstance(sys.stdout, io.TextIOWrapper)
+            sys.stdout.reconfigure(newline="")  # The rows have their own line ends, which Windows would double.
             record.write_csv(sys.stdout)
     return 0
 

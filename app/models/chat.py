@@ -31,17 +31,21 @@ class Request:
     """The tools that the grammar admits, each with the schema that its arguments must meet."""
     most_calls: int = 1
     may_write: bool = False
+    likely: Sequence[Sequence[Call]] = ()
+    """Replies that the ranking expects. They speed the decoding up, and do not steer it."""
 
 
 class ChatModel(Protocol):
     capable: bool
-    reading_speed: float
-    """Prompt tokens a second, as last measured."""
+
+    @property
+    def reading_speed(self) -> float:
+        """Prompt tokens a second, as last measured."""
 
     def respond(self, request: Request, stop: Event) -> Iterator[str | Call]:
         """Either pieces of text, as they are written, or calls."""
 
-    def warm_up(self, system: Message, tools: Sequence[Schema], stop: Event) -> None:
-        """Read the start that all prompts share."""
+    def warm_up(self, messages: Sequence[Message], tools: Sequence[Schema], stop: Event) -> None:
+        """Read a prompt that the next one will probably start like."""
 
     def close(self) -> None: ...

@@ -16,7 +16,7 @@ from ingest.worker import start_process
 from knowledge.base.wording import explained, problem
 from tools.declaration import Call
 
-LOOK_AT_STOP_S = 0.02
+LOOK_AT_STOP_S = 0.005
 
 
 @dataclass(frozen=True)
@@ -31,17 +31,13 @@ class IsolatedModel:
         self._load, self.capable, self.reading_speed = load, capable, 0.0
         self._lock = threading.Lock()
         self._running: tuple[BaseProcess, Connection] | None = None
-        self._prefix: tuple[Message, Sequence[Schema]] | None = None
         list(self._ask(None, Event()))
 
     def respond(self, request: Request, stop: Event) -> Iterator[str | Call]:
-        if self._prefix and not self._running:
-            self.warm_up(*self._prefix, stop)
-        yield from self._ask(request, stop)
+        return self._ask(request, stop)
 
-    def warm_up(self, system: Message, tools: Sequence[Schema], stop: Event) -> None:
-        self._prefix = system, tools
-        list(self._ask(self._prefix, stop))
+    def warm_up(self, messages: Sequence[Message], tools: Sequence[Schema], stop: Event) -> None:
+        list(self._ask((messages, tools), stop))
 
     def close(self) -> None:
         running, self._running = self._running, None
@@ -50,7 +46,7 @@ class IsolatedModel:
             running[0].join()
 
     def _ask(self, job: object, stop: Event) -> Iterator[Any]:
-        while not self._lock.acquire(timeout=LOOK_AT_STOP_S):  # Reading the prefix for the first time takes minutes.
+        while not self._lock.acquire(timeout=LOOK_AT_STOP_S):
             if stop.is_set():
                 raise Stopped
         try:

@@ -32,7 +32,7 @@ class RemoteModel:
     def close(self) -> None:
         self._web.close()
 
-    def warm_up(self, system: Message, tools: Sequence[Schema], stop: Event) -> None:
+    def warm_up(self, messages: Sequence[Message], tools: Sequence[Schema], stop: Event) -> None:
         """The server keeps its own cache."""
 
     def tested_name(self) -> str:

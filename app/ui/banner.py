@@ -34,7 +34,8 @@ class Banner(QFrame):
 
     def _show_site(self, sight: Sight) -> None:
         state = "away" if sight.trouble else "practice" if self._session.assistant.site.is_practice else "connected"
-        self.site.setText(self._text(state, name=sight.site.name))
+        reaches_out = state == "practice" and self._session.home.settings.imports
+        self.site.setText(self._text("practice_with_imports" if reaches_out else state, name=sight.site.name))
         restyle(self.site, state)
 
     def _show_model(self, status: object, remedy: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
 
@@ -23,7 +23,7 @@ from knowledge.base.wording import Phrase, UserError
 from tools.declaration import Call
 from tools.sites.lookout import Sight
 
-NARROWEST = 420
+NARROWEST, ANTICIPATE_EVERY_MS = 420, 300
 SUGGESTIONS = ("suggest_status", "suggest_alarms", "suggest_procedure", "suggest_handover", "suggest_help")
 
 
@@ -51,6 +51,9 @@ class ChatPane(QWidget):
         typing.setContentsMargins(12, 0, 12, 12)
         self.setLayout(column(self.transcript, typing))
         self.composer.entered.connect(self._send_typed)
+        pause = QTimer(self, singleShot=True, interval=ANTICIPATE_EVERY_MS)
+        pause.timeout.connect(self._anticipate)
+        self.composer.textChanged.connect(lambda: pause.isActive() or pause.start())
         session.announced.connect(self.transcript.add)
         session.sighted.connect(self._learn_names)
         session.failed.connect(self.tell)
@@ -133,6 +136,10 @@ class ChatPane(QWidget):
 
     def _learn_names(self, sight: Sight) -> None:
         self.composer.names = [name for c in [*sight.site.cameras, *sight.site.areas] for name in (c.name, *c.aliases)]
+
+    def _anticipate(self) -> None:
+        if self._session.is_started and not self.is_busy:
+            self._session.assistant.anticipate(self.conversation, self.composer.toPlainText().rpartition(" ")[0])
 
     def _send_typed(self) -> None:
         if not self.is_busy:

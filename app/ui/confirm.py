@@ -11,7 +11,7 @@ from tools.describe import revert_note, value_text
 from tools.sites.site import Change
 
 ENTER_DELAY_MS = 700  # so that a second tap of the Enter that sent the request approves nothing
-WIDTH, TALLEST_LIST = 640, 320
+WIDTH, TALLEST_LIST, CHARACTERS_A_ROW = 640, 300, 70
 
 
 class ConfirmDialog(QDialog):
@@ -47,6 +47,7 @@ class ConfirmDialog(QDialog):
         )
         for widget in (self.cancel, self.confirm):
             widget.setFixedWidth(widget.sizeHint().width() + 24)
+        self.resize(WIDTH, self.heightForWidth(WIDTH))  # Left to Qt, a tall one would be cut short.
         # No button has the focus, so a space that was meant for the next message presses none.
         (self.pin if reply.needs_pin else self).setFocus()
 
@@ -61,7 +62,9 @@ class ConfirmDialog(QDialog):
 
 def _request(change: Change, text: Translator) -> list[QWidget]:
     shown = named(QPlainTextEdit(str(change.after), readOnly=True, tabChangesFocus=True), text("request"))
-    shown.setFixedHeight(min(TALLEST_LIST, (str(change.after).count("\n") + 3) * shown.fontMetrics().lineSpacing()))
+    shown.ensurePolished()
+    rows = sum(1 + len(line) // CHARACTERS_A_ROW for line in str(change.after).splitlines())
+    shown.setFixedHeight(min(TALLEST_LIST, (rows + 3) * shown.fontMetrics().lineSpacing()))
     about = [label(str(change.before))] if change.before else []
     return [label(text(change.label), "strong"), *about, label(text("request"), "hint"), shown]
 

@@ -4,7 +4,7 @@ import signal
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, Qt
+from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer
 from PySide6.QtGui import QFontDatabase, QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 
@@ -18,6 +18,7 @@ from knowledge.base.bundled import RESOURCES
 from knowledge.base.wording import UserError, explained
 
 BELL = "window.bell"
+PLACED_AFTER_MS = 200
 
 
 def dress(application: QApplication, theme: str | None = None) -> None:
@@ -49,7 +50,7 @@ class Desk(QObject):
         QFileSystemWatcher([str(bell)], self).fileChanged.connect(lambda: self.window.come_forward())
         self._open()
         if not session.home.settings.guided:
-            self.window.open_guide()
+            QTimer.singleShot(PLACED_AFTER_MS, self, self.window.open_guide)  # It is centred on the window.
 
     @property
     def window(self) -> MainWindow:
@@ -63,12 +64,13 @@ class Desk(QObject):
     def _translate(self) -> None:
         """The old window is kept, unseen and deaf, since work that it began may still report to it."""
         old, is_guiding = self.window, bool(self.window.findChild(Guide))
-        QObject.disconnect(self._session, None, None, None)
+        self._session.disconnect_all()
         self._open()
         self.window.restoreGeometry(old.saveGeometry())
         self.window.chat.composer.setPlainText(old.chat.composer.toPlainText())
-        for part in (*old.findChildren(QDialog), old.tray, old):
+        for part in (*old.findChildren(QDialog), old):
             part.hide()
+        old.tray.hide()
         (self.window.open_guide if is_guiding else self.window.open_settings)()
 
 

@@ -129,7 +129,7 @@ class MainWindow(QMainWindow):
             },
             "view_menu": {
                 "to_message": self.chat.composer.setFocus,
-                "to_alarms": self.site.alarms.setFocus,
+                "to_alarms": self.site.focus_newest,
                 "search_conversations": self._search,
                 "toggle_sidebar": lambda: self.sidebar.setVisible(self.sidebar.isHidden()),
             },

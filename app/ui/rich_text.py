@@ -24,7 +24,11 @@ def message_html(reply: Reply) -> str:
     """Each list becomes a table, and the line before it its heading."""
     rows = reply.message.split("\n")
     rows = rows[: -len(reply.chart)] if reply.chart and rows[-1].startswith(BULLET) else rows
-    parts = [_table(list(run)) if is_list else _prose(list(run)) for is_list, run in groupby(rows, _is_item)]
+    runs = [(is_list, list(run)) for is_list, run in groupby(rows, _is_item)]
+    parts = [
+        _table(run) if is_list else _prose(run, heads_list=place + 1 < len(runs) or bool(reply.chart))
+        for place, (is_list, run) in enumerate(runs)
+    ]
     return "".join(parts) + (_chart(reply.chart, reply.language) if reply.chart else "")
 
 
@@ -32,19 +36,22 @@ def _is_item(line: str) -> bool:
     return line.startswith(BULLET)
 
 
-def _prose(rows: list[str]) -> str:
-    paragraphs = "\n".join(rows).split("\n\n")
-    style = "white-space: pre-wrap; margin-top: {}px; margin-bottom: 3px"
+def _prose(rows: list[str], heads_list: bool) -> str:
+    escaped = [escape(row) for row in rows]
+    if heads_list:
+        escaped[-1] = f"<b>{escaped[-1]}</b>"
     return "".join(
-        f'<p style="{style.format(12 if place or not rows[0] else 0)}">{escape(text.strip(chr(10)))}</p>'
-        for place, text in enumerate(paragraphs)
+        f'<p style="white-space: pre-wrap; margin: {12 if place or not rows[0] else 0}px 0 3px 0">{text.strip()}</p>'
+        for place, text in enumerate("\n".join(escaped).split("\n\n"))
     )
 
 
 def _table(items: list[str]) -> str:
     rows = [item.removeprefix(BULLET).split(" · ") for item in items]
-    if all(": " in row[0] for row in rows):
+    if len(rows) > 1 and all(": " in row[0] for row in rows):
         rows = [[*row[0].split(": ", 1), *row[1:]] for row in rows]
+    if min(map(len, rows)) == 1:
+        rows = [[item.removeprefix(BULLET)] for item in items]
     width = max(map(len, rows))
     body = "".join(
         "<tr>"

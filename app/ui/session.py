@@ -90,6 +90,12 @@ class Session(QObject):
             self._is_greeted = True
             self.start()
 
+    def disconnect_all(self) -> None:
+        """From a window that is being replaced."""
+        signals = [name for name, value in vars(Session).items() if isinstance(value, Signal)]
+        for name in signals:
+            getattr(self, name).disconnect()
+
     def look(self) -> None:
         self.site_lane.run(lambda: self.assistant.lookout.look(), self.sighted.emit)
 

@@ -3,7 +3,7 @@
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFrame, QLabel, QListWidgetItem, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QListWidgetItem, QPushButton, QScrollArea, QWidget
 
 from app.ui.session import Session
 from app.ui.theme import TROUBLE
@@ -15,7 +15,7 @@ from tools.risk import LIFE_SAFETY
 from tools.sites.lookout import Sight
 from tools.sites.site import STATES, UNWATCHED, Alarm, Snapshot
 
-WIDTH, MOST_CARDS, PICTURE_SIZE = 290, 12, (230, 130)
+WIDTH, MOST_CARDS, PICTURE_SIZE = 300, 12, (230, 100)
 
 
 class SitePanel(QFrame):
@@ -40,6 +40,7 @@ class SitePanel(QFrame):
         self.practise = button(text("practice_alarm"), session.raise_practice_alarm, "choice")
         self._cards, page = column(), styled(QWidget(), "alarms")
         page.setLayout(column(self._cards, self._more, None))
+        page.setContentsMargins(0, 0, 4, 0)
         self.alarms = named(QScrollArea(widgetResizable=True), text("alarms"))
         self.alarms.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.alarms.setWidget(page)
@@ -55,6 +56,11 @@ class SitePanel(QFrame):
         self.cameras.itemActivated.connect(self._ask_about)
         session.sighted.connect(self._show)
         session.site_changed.connect(self._forget)
+
+    def focus_newest(self) -> None:
+        first = self._cards.itemAt(0)
+        card = first.widget() if first else None
+        ((card and card.findChild(QPushButton)) or self.cameras).setFocus()
 
     def _forget(self) -> None:
         self._known = None
@@ -103,7 +109,7 @@ class SitePanel(QFrame):
             )
 
         title = label(text(Joined([type_name(alarm.type), site.camera_of(alarm.id).label], " · ")), "strong")
-        when, snapshot = label(f"{time_text(alarm.at, site)} · {alarm.id}", "hint"), named(label(), text("snapshot"))
+        when, snapshot = label(f"{time_text(alarm.at, site)} · {alarm.id}", "small"), named(label(), text("snapshot"))
         decisions = row(
             action("acknowledge", "acknowledge_alarms", "choice"), action("false", "mark_false_alarm", "choice")
         )
@@ -139,6 +145,7 @@ class SitePanel(QFrame):
                 item = QListWidgetItem(f"{'○' if is_unwatched else '●'} {line}", self.cameras)
                 item.setData(Qt.ItemDataRole.UserRole, camera_id)
                 item.setData(Qt.ItemDataRole.ForegroundRole, TROUBLE if is_unwatched else None)
+            self.cameras.setMaximumHeight((len(rows) + 1) * max(0, self.cameras.sizeHintForRow(0)))
 
     def _ask_about(self, item: QListWidgetItem) -> None:
         camera = item.data(Qt.ItemDataRole.UserRole)

@@ -3,8 +3,8 @@
 from collections.abc import Callable, Mapping
 from typing import TypeVar
 
-from PySide6.QtCore import QLocale, Qt
-from PySide6.QtGui import QAction, QImage, QPixmap
+from PySide6.QtCore import QLocale, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtGui import QAction, QImage, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -14,6 +14,8 @@ from PySide6.QtWidgets import (
     QLineEdit,
     QListWidget,
     QPushButton,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
     QVBoxLayout,
     QWidget,
 )
@@ -74,8 +76,13 @@ def entry(name: str, text: str = "", is_secret: bool = False) -> QLineEdit:
     )
 
 
+class _Choice(QComboBox):
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        event.ignore()  # Scrolling a form must not change what is chosen in it.
+
+
 def choice(name: str, options: Mapping[str, object], chosen: object = None) -> QComboBox:
-    box = named(QComboBox(), name)
+    box = named(_Choice(), name)
     for text, value in options.items():
         box.addItem(text, value)
     box.setCurrentIndex(max(0, box.findData(chosen)))
@@ -108,8 +115,17 @@ def add_actions(widget: QWidget, text: "Translator", actions: Mapping[str, tuple
     widget.setContextMenuPolicy(Qt.ContextMenuPolicy.ActionsContextMenu)
 
 
+class _Roomy(QStyledItemDelegate):
+    """Hangul often comes from a taller font than the one that Qt measures, and its line would be left out."""
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
+        size = super().sizeHint(option, index)
+        return QSize(size.width(), round(size.height() * 1.15))
+
+
 def plain_list(name: str) -> QListWidget:
     widget = named(QListWidget(), name)
+    widget.setItemDelegate(_Roomy(widget))
     widget.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
     return widget
 

@@ -23,15 +23,15 @@ def has_gpu() -> bool:
     return bool(llama_cpp.llama_supports_gpu_offload())
 
 
-def load_llama(path: Path, **options: Any) -> llama_cpp.Llama:
+def load_llama(path: Path, flash_attn: bool = True, **options: Any) -> llama_cpp.Llama:
     try:
         return llama_cpp.Llama(
             str(path),
             n_threads=usable_cores(),
             n_threads_batch=usable_cores(),
             n_gpu_layers=-1 if has_gpu() else 0,
-            flash_attn=True,
             verbose=False,
+            flash_attn=flash_attn,
             **options,
         )
     except ValueError as error:

@@ -35,7 +35,11 @@ class EdgeEngine:
             self._shard = edge.EdgeShard.load(str(folder), self._config) if folder.exists() else self._create()
         except Exception as error:  # Edge raises nothing more specific.
             log.warning("The index cannot be opened and will be rebuilt: %s", error)
-            self._shard = self._create()
+            try:
+                self._shard = self._create()
+            except Exception as failure:
+                self._lock.release()
+                raise problem("no_index", path=folder, cause=failure) from failure
 
     def _create(self) -> edge.EdgeShard:
         shutil.rmtree(self._folder, ignore_errors=True)

@@ -1,6 +1,7 @@
 """What MCP tools and plug-ins have in common: a name, typed arguments, and a reply."""
 
 import json
+from typing import Any
 
 from tools.imported.openapi import LONGEST_DESCRIPTION
 from tools.imported.operation import Input, Operation, Schema
@@ -24,5 +25,12 @@ def operation_of(name: str, description: str, takes: Schema, gives: Schema | Non
 
 
 def call_text(place: str, operation: Operation, values: Values) -> str:
-    arguments = json.dumps(values, ensure_ascii=False, indent=2)
-    return f"{place} {operation.name}\n{arguments}"
+    return f"{place} {operation.name}\n{body_text(values)}"
+
+
+def body_text(body: Any) -> str:
+    """JSON with a line for each field."""
+    if not (body and isinstance(body, dict)):
+        return json.dumps(body, ensure_ascii=False)
+    fields = (json.dumps({name: value}, ensure_ascii=False)[1:-1] for name, value in body.items())
+    return "{" + ",\n ".join(fields) + "}"

@@ -10,6 +10,7 @@ from urllib.parse import quote, urlencode
 import httpx
 
 from knowledge.base.wording import problem
+from tools.imported.functions import body_text
 from tools.imported.openapi import FORM, MULTIPART
 from tools.imported.operation import Input, Operation, Route
 from tools.imported.paging import MOST_PAGES, next_page
@@ -44,7 +45,7 @@ class HttpCaller:
     def shown(self, operation: Operation, values: Values) -> str:
         url, headers, body = self._parts(operation, values)
         rows = [f"{operation.method} {url}", *(f"{name}: {value}" for name, value in headers.items())]
-        return "\n".join(rows + ([] if body is None else [json.dumps(body, ensure_ascii=False, indent=2)]))
+        return "\n".join(rows + ([] if body is None else [body_text(body)]))
 
     def call(self, operation: Operation, values: Values, is_safe: bool) -> list[Any]:
         pages: list[Any] = []

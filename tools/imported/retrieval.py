@@ -19,8 +19,9 @@ CONSIDERED, NEIGHBOURS, MOST_STRANGE_WORDS = 60, 4, 4
 WEIGHTS = {
     "meaning": 0.5,
     "neighbour": 0.22,
-    "covered": 0.38,
+    "covered": 0.6,
     "thing": 0.4,
+    "bridge": 1.0,
     "effect": 1.1,
     "length": 0.09,
     "repeated": 0.3,
@@ -31,7 +32,7 @@ WEIGHTS = {
     "rival": 1.0,
     "by_name": 2.9,
     "name_sort": 0.4,
-    "uses_name": 0.4,
+    "uses_name": 0.64,
 }
 
 
@@ -151,7 +152,12 @@ class Retrieval:
         said = {word for likeness in likenesses for word in likeness}
         scores += WEIGHTS["thing"] * np.isin(self._things, list(said))
         matches = [
-            Match(n, scores[n] + WEIGHTS["covered"] * self.keywords.covered(n, said))
+            Match(
+                n,
+                scores[n]
+                + WEIGHTS["covered"] * self.keywords.covered(n, said)
+                + WEIGHTS["bridge"] * self._bridges(n, said, bool(names)),
+            )
             for n in np.argsort(-scores, kind="stable")[:CONSIDERED].tolist()
         ]
         if name_sorts is not None:
@@ -160,6 +166,12 @@ class Retrieval:
                 for m in matches
             ]
         return _Reading(sorted(matches, key=lambda match: -match.score), shares, name_sorts)
+
+    def _bridges(self, number: int, said: set[str], has_name: bool) -> bool:
+        """Whether it leads from one thing that was said to another, as from a team to its users."""
+        node = self._nodes[number]
+        starts = {node.context[edge.input] for edge in node.edges if edge.input}
+        return bool(starts and (has_name or starts & said) and said & set(node.lists) - starts)
 
     def _uses_name(self, number: int, sorts: dict[str, float]) -> float:
         """A particular thing is named, so what cannot take one is unlikely to be meant."""

@@ -149,7 +149,8 @@ def wanted_effects(text: str, terms: Sequence[Term]) -> list[Effect]:
         for word in ([t.own] if effect_of(t.own) else t.alike)
     ]
     effects = {effect for word in verbs if (effect := effect_of(word))}
-    if re.search(bundled_table("api_words")["question"], text, re.IGNORECASE) and not re.search(r"\band\b", text):
+    question, sequence = (bundled_table("api_words")[name] for name in ("question", "sequence"))
+    if re.search(question, text, re.IGNORECASE) and not re.search(sequence, text, re.IGNORECASE):
         return ["read"]
     if changes := effects - {"read"}:
         return ["create", "update", "delete", "other"] if "other" in changes else [*changes, "other"]

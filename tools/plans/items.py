@@ -85,7 +85,8 @@ def meets(item: Item, conditions: Mapping[str, Any]) -> bool | None:
     return None if None in found else found == [str(value).lower() for value in conditions.values()]
 
 
-def line_of(item: Item, thing: str) -> str:
+def line_of(item: Item, thing: str, is_brief: bool = False) -> str:
+    """A brief one has only the fields that say which it is, and none that tick."""
     if item.keys() == {"value"}:
         return " ".join(str(item["value"]).split())[:LONGEST_TEXT]
     own, fields = id_in(item, thing), dict(reversed(list(fields_of(item))))
@@ -95,6 +96,7 @@ def line_of(item: Item, thing: str) -> str:
         return not word_list("telling") & set(stems_of(name)), bool(is_dull)
 
     names = sorted((name for name in reversed(fields) if fields[name] != own), key=interest)[:MOST_FIELDS]
+    names = [name for name in names if not (is_brief and any(interest(name)))]
     details = ", ".join(f"{name}: {' '.join(str(fields[name]).split())[:LONGEST_VALUE]}" for name in names)
     return " · ".join(filter(None, ["" if own is None else str(own), details])) or json.dumps(item)[:LONGEST_VALUE]
 

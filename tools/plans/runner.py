@@ -119,7 +119,7 @@ class Runner:
         item = self._selector.one(items, thing, field.name, is_last and not (leaves_words and self._operation.is_rest))
         self._chosen = item, thing, source.number, values
         self._selector.remember([item], thing)
-        self._notes.append(Phrase("plan.chose", line=line_of(item, thing)))
+        self._notes.append(Phrase("plan.chose", line=line_of(item, thing, is_brief=True)))
         self._ids[field.name] = (
             binding.pairs_for(field, item) if is_pairs(field.shape) else id_in(item, thing, field.name)
         )
@@ -202,7 +202,7 @@ class Runner:
         send: Callable[[Change], Outcome],
     ) -> Result:
         system, operation = self._system, self._system.operations[number]
-        title, about = f"{system.name}: {operation.title}", self._chosen and line_of(*self._chosen[:2])
+        title, about = f"{system.name}: {operation.title}", self._chosen and line_of(*self._chosen[:2], is_brief=True)
         change = Change(
             target=system.full_name(number),
             field=field,

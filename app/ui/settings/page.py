@@ -24,7 +24,7 @@ class Page(QWidget):
         self._rows: dict[QWidget, int] = {}
         self._pin = entry(text("pin"), is_secret=True)
         self._pin.setPlaceholderText(text("pin"))
-        self.setLayout(column(label(text(hint), "hint"), self.form, self._pin, self.status, None, margin=14))
+        self.setLayout(column(label(text(hint), "hint"), self.form, self._pin, self.status, None, margin=8))
         self._pin.hide()
         self.status.hide()
 

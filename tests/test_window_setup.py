@@ -1,0 +1,145 @@
+"""Setting Shiftmate up without editing a file."""
+
+import os
+import subprocess
+import sys
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPalette
+from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QListWidget, QPlainTextEdit, QWidget
+
+from app.models.catalogue import ESSENTIAL_PROFILES, catalogued
+from app.ui.settings.dialogs import Guide, SettingsDialog
+from tests.fake_systems import REST_ORDERS, FakeFrigate, Stores, spec_file
+
+
+def settings_page(operator, name):
+    operator.choose("settings")
+    dialog = operator.find(SettingsDialog)
+    dialog.tabs.setCurrentWidget(dialog.pages[name])
+    return dialog, dialog.pages[name]
+
+
+def press(operator, page, button):
+    operator.click(button, page)
+    operator.until(page.isEnabled)
+    return page.status.text()
+
+
+def test_the_guide_comes_once_and_changes_language_and_look(absent_operator):
+    operator = absent_operator
+    operator.home.update(guided=False)
+    operator.launch()
+    english = operator.window
+    operator.find(Guide).pages["general"].language.setCurrentText("한국어")
+    operator.until(lambda: operator.window is not english and operator.window.site.cameras.count())
+    guide = operator.find(Guide)
+    guide.pages["general"].theme.setCurrentText("어둡게")
+    operator.until(lambda: QApplication.palette().color(QPalette.ColorRole.Window).lightness() < 60)
+    for _ in guide.pages:
+        guide.next.click()
+    operator.say("냉각탑 간격 알려줘")
+    assert (english.isVisible(), "연습 현장" in operator.window.banner.site.text()) == (False, True)
+    operator.launch()
+    assert not operator.window.findChild(Guide)
+
+
+def test_a_site_is_tested_and_used_at_once(operator):
+    with FakeFrigate(password="pw").served() as frigate:
+        dialog, page = settings_page(operator, "site")
+        page.kind.setCurrentText("Frigate")
+        for field, text in ((page.url, frigate.url), (page.user, "shift"), (page.password, "no")):
+            field.setText(text)
+        assert "refused" in press(operator, page, "Use this site")
+        page.password.setText("pw")
+        assert "Cameras: 2" in press(operator, page, "Test the connection")
+        assert operator.home.settings.site is None
+        press(operator, page, "Use this site")
+        operator.click("Close", dialog)
+        operator.until(lambda: operator.window.banner.site.text().startswith("LIVE SITE"))
+        operator.say("turn off monitoring on the boiler room")
+        assert "Practice" not in operator.reads(operator.dialog)
+        operator.click("Confirm", operator.dialog)
+        assert frigate.cameras["boiler_room"]["detect"]["enabled"] is False
+        assert list(operator.window.site.cards) == ["A-1001"]
+
+
+def test_tools_are_imported_reviewed_and_used(operator, tmp_path):
+    with Stores().served() as stores:
+        dialog, page = settings_page(operator, "tools")
+        for field, text in (
+            (page.name, "stores"),
+            (page.spec, spec_file(tmp_path / "a.json", REST_ORDERS)),
+            (page.address, stores.url),
+        ):
+            field.setText(str(text))
+        assert "4 tools" in press(operator, page, "Test and import")
+        operator.click("Review", page)
+        operator.until(lambda: page.findChild(QDialog))
+        assert page.findChild(QDialog).findChild(QListWidget).count() == 3
+        assert press(operator, page, "Approve") == "Saved."
+        operator.click("Close", dialog)
+        operator.say("cancel the belt order")
+        assert operator.dialog.findChild(QPlainTextEdit).toPlainText() == f"POST {stores.url}/orders/9/cancel"
+        assert "cannot be undone" in operator.reads(operator.dialog)
+        operator.click("Confirm", operator.dialog)
+        assert "open → cancelled" in operator.reads()
+
+
+def test_a_pin_once_set_guards_the_settings(operator):
+    _, page = settings_page(operator, "roles")
+    operator.until(lambda: page.rules)
+    page.rules["delete_scenario"].setCurrentText("supervisor only")
+    assert "No supervisor PIN" in press(operator, page, "Save")
+    for field in (page.new_pin, page.repeated):
+        field.setText("8642")
+    assert press(operator, page, "Save") == "Saved."
+    page.role.setCurrentText("viewer")
+    assert "not the supervisor's PIN" in press(operator, page, "Save")
+    policy = operator.home.settings.access
+    assert (policy.role, policy.rules["delete_scenario"]) == ("operator", "supervisor")
+
+
+def test_without_a_network_a_model_pack_gets_it_started(absent_operator, store, tmp_path, monkeypatch):
+    operator, pack = absent_operator, tmp_path / "models.zip"
+    store.make_pack(pack, list(map(catalogued, ESSENTIAL_PROFILES)))
+    monkeypatch.setenv("HF_ENDPOINT", "unreachable")
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(pack), ""))
+    operator.launch(wait=False, models_folder=tmp_path / "models")
+    operator.until(operator.window.banner.retry.isVisible)
+    operator.click("Import a model pack", settings_page(operator, "model")[1])
+    operator.until(lambda: "SmolLM2" in operator.window.banner.model.text())
+
+
+def test_every_control_has_a_name_and_the_window_fits_a_small_screen(operator):
+    operator.say("what does the interval do?")
+    operator.click("Shiftmate manual.md")
+    settings_page(operator, "general")
+    operator.choose("audit")
+    nameless = [
+        widget
+        for widget in operator.window.findChildren(QWidget)
+        if widget.focusPolicy() & Qt.FocusPolicy.TabFocus
+        and not type(widget).__name__.endswith(("ListView", "HeaderView", "Button", "ItemView"))
+        and not widget.accessibleName()
+    ]
+    unworded = [
+        b
+        for b in operator.window.findChildren(QAbstractButton)
+        if b.isVisible() and b.focusPolicy() & Qt.FocusPolicy.TabFocus and not b.text()
+    ]
+    assert nameless + unworded == []
+    for window in (operator.window, *operator.window.findChildren(QDialog)):
+        assert window.minimumSizeHint().width() <= 1366
+        assert window.minimumSizeHint().height() <= 690
+
+
+def test_a_second_launch_calls_the_first_window_forward(operator):
+    called = []
+    operator.window.come_forward = lambda: called.append(True)
+    command, variables = [f"{sys.prefix}/bin/shiftmate"], os.environ | {"SHIFTMATE_HOME": str(operator.home.folder)}
+    with operator.home.exclusive("window"):
+        assert subprocess.run(command, env=variables, timeout=60).returncode == 0
+    operator.until(lambda: called)
+    refused = subprocess.run([*command, "chat"], env=variables, capture_output=True, text=True)
+    assert "already running" in refused.stderr
