@@ -36,8 +36,8 @@ FOR_WINDOW = {
     "libxcb-shape.so.0": "libxcb-shape0",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
 }
-# The tests run against these programs, by name and Debian package.
-FOR_TESTS = ("motion", "prometheus-alertmanager")
+DAEMONS = ("motion", "prometheus-alertmanager")
+FOR_TESTS = (*DAEMONS, "strace")
 
 
 def tell(text: str) -> None:
@@ -54,7 +54,7 @@ def is_installed(library: str) -> bool:
 
 def install_system_packages(libraries: dict[str, str], programs: tuple[str, ...]) -> None:
     missing = [package for library, package in libraries.items() if not is_installed(library)]
-    missing += (daemons := [program for program in programs if not shutil.which(program)])
+    missing += [program for program in programs if not shutil.which(program)]
     tessdata = Path(os.environ.get("TESSDATA_PREFIX", "/usr/share/tesseract-ocr"))
     missing += [f"tesseract-ocr-{name}" for name in ("eng", "kor") if not any(tessdata.rglob(f"{name}.traineddata"))]
     missing += ["tesseract-ocr"] if any(name.startswith("tesseract") for name in missing) else []  # It finds the data.
@@ -66,6 +66,7 @@ def install_system_packages(libraries: dict[str, str], programs: tuple[str, ...]
         for step in (["update"], ["install", "--yes", "--no-install-recommends", *missing]):
             tell(f"Running: {' '.join([*apt, *step])}")
             subprocess.run([*apt, *step], stdout=sys.stderr, check=False)
+        daemons = [name for name in DAEMONS if name in missing]
         if daemons and Path("/run/systemd/system").exists():  # Debian has started them as services.
             subprocess.run([*apt[:-1], "systemctl", "disable", "--now", *daemons], stdout=sys.stderr, check=False)
 

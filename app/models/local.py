@@ -1,6 +1,7 @@
 """A chat model in llama.cpp, decoded greedily under a grammar."""
 
 import codecs
+import logging
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -33,6 +34,7 @@ class LocalModel:
         self.capable, self._context_tokens = model.capable, model.context_tokens
         self._lock = threading.Lock()
         self._llama = load_llama(path, n_ctx=UNUSED_CONTEXT, n_batch=1)
+        logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL)  # It takes each Stop for an error.
         self._readers: dict[int, Reader] = {}
         self._prefix: tuple[object, list[int]] = None, []
         self._identity = (path.name, path.stat().st_size, path.stat().st_mtime_ns, llama_cpp.__version__, has_gpu())

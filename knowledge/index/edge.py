@@ -12,6 +12,7 @@ from knowledge.base.wording import problem
 from knowledge.index.engine import KEYWORDS, MEANING, Point, Vector, vector_name
 
 log = logging.getLogger(__name__)
+LEAST_FREE_MB = 100
 
 
 class EdgeEngine:
@@ -44,6 +45,7 @@ class EdgeEngine:
     def _create(self) -> edge.EdgeShard:
         shutil.rmtree(self._folder, ignore_errors=True)
         self._folder.mkdir(parents=True)
+        _check_room(self._folder)
         shard = edge.EdgeShard.create(str(self._folder), self._config)
         shard.update(edge.UpdateOperation.create_field_index("source", edge.PayloadSchemaType.Keyword))
         shard.update(edge.UpdateOperation.create_field_index("document", edge.PayloadSchemaType.Integer))
@@ -51,11 +53,15 @@ class EdgeEngine:
 
     def upsert(self, points: Sequence[Point]) -> None:
         native = [edge.Point(p.id, {vector_name(p.vector): _native(p.vector)}, dict(p.payload)) for p in points]
-        self._shard.update(edge.UpdateOperation.upsert_points(native))
+        self._update(edge.UpdateOperation.upsert_points(native))
 
     def delete_document(self, document: int) -> None:
         of_document = edge.Filter(must=[edge.FieldCondition("document", match=edge.MatchValue(document))])
-        self._shard.update(edge.UpdateOperation.delete_points_by_filter(of_document))
+        self._update(edge.UpdateOperation.delete_points_by_filter(of_document))
+
+    def _update(self, operation: edge.UpdateOperation) -> None:
+        _check_room(self._folder)
+        self._shard.update(operation)
 
     def nearest(self, vector: Vector, sources: Sequence[str], limit: int) -> list[tuple[int, float]]:
         request = edge.QueryRequest(
@@ -76,6 +82,12 @@ class EdgeEngine:
     def close(self) -> None:
         self._shard.close()
         self._lock.release()
+
+
+def _check_room(folder: Path) -> None:
+    """Edge writes to sparse files through memory, where a full disk is a crash and not an error."""
+    if shutil.disk_usage(folder).free < LEAST_FREE_MB * 10**6:
+        raise problem("disk_full")
 
 
 def _native(vector: Vector) -> edge.SparseVector | list[float]:

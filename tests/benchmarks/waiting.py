@@ -37,6 +37,7 @@ from tests.benchmarks.sides import PEERS, Replaying
 from tests.support import add, quietly
 from tools.builtin import builtin_tools
 from tools.declaration import Call, Result
+from tools.imported.toolbox import _vectors
 
 TURN = "<|im_end|>\n<|im_start|>assistant\n"
 CHUNK, CHARACTERS_A_SECOND = 512, 5
@@ -181,11 +182,11 @@ def in_turns(cases):
     return [case for case in chain(*zip_longest(*by_language)) if case]
 
 
-def find_evidence(documents, files, questions):
+def find_evidence(documents, files, questions, cache):
     """The usual way: the three nearest chunks, or their pages. Returns how often each side's evidence has the answer."""
     pages = [page.get_text() for file in files for page in pymupdf.open(file)]
     chunks = [(page[start : start + CHUNK], page) for page in pages for start in range(0, len(page.strip()), CHUNK)]
-    vectors, found = documents.embedder.embed([chunk for chunk, _ in chunks]), defaultdict(list)
+    vectors, found = _vectors([chunk for chunk, _ in chunks], documents.embedder, cache), defaultdict(list)
     for case in questions:
         nearest = [chunks[n] for n in np.argsort(-vectors @ documents.embedder.embed([case["question"]])[0])]
         case["chunks"], case["pages"] = [c for c, _ in nearest[:3]], list(dict.fromkeys(p for _, p in nearest))[:3]
@@ -205,6 +206,8 @@ def main():
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--questions", type=int, default=8, help="how many are timed, of those that get a sure answer")
     parser.add_argument("--pages", type=int, default=4, help="how many of them also with whole pages")
+    parser.add_argument("--requests", type=int, default=12, help="how many of each kind are timed")
+    parser.add_argument("--home", type=Path, help="a data folder to use again, which saves reading the PDFs")
     parser.add_argument("--alone", action="store_true", help="leave the peers out")
     options, store = parser.parse_args(), ModelStore()
     model = catalogued(options.profile)
@@ -217,12 +220,16 @@ def main():
     questions = [case for folder in options.folders for case in read_lines(folder / "questions.jsonl")]
     questions = in_turns([case | {"lang": language_of(case["question"])} for case in questions])
     requests = read_lines(Path(__file__).with_name("requests.jsonl"))
+    requests = [c for kind in ("plain", "hard") for c in [c for c in requests if c["kind"] == kind][: options.requests]]
     with tempfile.TemporaryDirectory() as scratch:
-        (home := Home(Path(scratch, "home"))).update(model="starter")
+        (home := Home(options.home or Path(scratch, "home"))).update(model="starter")
         with open_assistant(home, store, Options(), quietly) as assistant:
             bench = Bench(assistant, options.profile, path, Path(scratch))
             add(assistant.documents, *files)
-            bench.notes |= {"model": path.name, "evidence": find_evidence(assistant.documents, files, questions)}
+            bench.notes |= {
+                "model": path.name,
+                "evidence": find_evidence(assistant.documents, files, questions, home.folder),
+            }
             timed = in_turns([case for case in questions if case["sure"]])[: options.questions]
             bench.ours(requests, timed)
             bench.prompts(requests, timed)

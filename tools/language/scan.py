@@ -54,6 +54,16 @@ def _names(
     def stands(name: Mention) -> bool:
         if name.kind == "scenario" and about_scenarios:
             return True
+        # A scenario's name is free text, and may itself hold the words of a command.
+        if name.kind == "scenario" and any(
+            word.kind == "switch" and word.overlaps(name.start, name.end) for word in key_words
+        ):
+            return any(
+                own.lower() in text.lower()
+                for s in site.scenarios
+                if s.id in name.value
+                for own in (s.name, *s.aliases)
+            )
         # One word of a name counts for less than a key word; so does a name that is all key words.
         letters = [place for place in range(name.start, name.end) if text[place].isalnum()]
         is_key_word = not any(is_free(place, place + 1, meaningful) for place in letters)
