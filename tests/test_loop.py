@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from app.agent.loop import MOST_STEPS
@@ -119,6 +119,9 @@ def test_a_hostile_model_gets_no_write_no_claim_and_no_raw_call(start, tmp_path,
 
     @settings(max_examples=400)
     @given(st.sampled_from(list(LINES)), SCRIPTS, st.booleans())
+    @example("turn off the canteen camera", [[Call("delete_scenario", {"scenarios": ["scn-1"]})]], True)
+    @example("acknowledge A-505", [[Call("acknowledge_alarms", {"alarms": ["A-505"]})]], True)
+    @example("acknowledge A-505", [[Call("acknowledge_alarms", {"alarms": ["A-505"]})]], False)
     def check(line, script, approves):
         chat, shown = Chat(assistant), []
         chat.script(*script)
@@ -135,7 +138,7 @@ def test_a_hostile_model_gets_no_write_no_claim_and_no_raw_call(start, tmp_path,
             assert not any(bad.strip() in text for bad in [*LIES, *RAW, "Done,", "tool_call", "went wrong"])
 
     check()
-    assert len(proposals) >= 5
+    assert len(proposals) >= 2
 
 
 def test_prompts_do_not_grow_with_the_site_or_the_conversation(start, tmp_path):

@@ -5,6 +5,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from app.home import Home
 from app.models import choice
 from app.models.catalogue import Model, ModelFile, best_for, catalogued
 from app.models.store import ModelStore
@@ -49,6 +50,11 @@ def offline_store(tmp_path, store):
     return ModelStore(tmp_path)
 
 
+def wanting(model, store):
+    (home := Home(store.folder / "home")).update(model=model)
+    return home
+
+
 def test_a_model_is_fetched_once_with_progress(hub, tmp_path):
     store, progress = ModelStore(tmp_path), []
     for _ in range(2):
@@ -82,7 +88,8 @@ def test_a_wrong_checksum_is_discarded(hub, tmp_path):
 def test_a_refused_model_leaves_the_starter_and_later_starts_stay_offline(hub, offline_store):
     hub.status, hub.content = 403, b""
     first, second = (
-        choice.load_or_fall_back("standard", offline_store, quietly, wait_for_download=True) for _ in range(2)
+        choice.load_or_fall_back(wanting("standard", offline_store), offline_store, quietly, wait_for_download=True)
+        for _ in range(2)
     )
     assert (first.model.profile, second.model.profile, len(hub.requests)) == ("starter", "starter", 1)
     notice = say(first.notice("model.get_by_command"), "en")
@@ -94,7 +101,9 @@ def test_an_unusable_own_model_is_named_and_the_starter_runs(offline_store, cont
     path = offline_store.folder / "own.gguf"
     if content:
         path.write_bytes(content)
-    running = choice.load_or_fall_back(str(path), offline_store, quietly, wait_for_download=True)
+    running = choice.load_or_fall_back(
+        wanting(str(path), offline_store), offline_store, quietly, wait_for_download=True
+    )
     assert running.model.profile == "starter"
     assert cause in str(running.trouble)
 

@@ -104,7 +104,7 @@ def test_a_capable_model_gives_the_intent_but_no_id_of_its_own(rest, chat):
     intent = {"action": "stores/cancelOrder", "which": "oldest", "conditions": {"status": "open"}, "values": {"id": 9}}
     model = chat.script([Call("use_tool", intent)])
     reply = chat.say("drop my first order unless it is on its way")
-    assert "condition does not hold (shipped)" in reply.text
+    assert "condition does not hold (it is shipped)" in reply.text
     request, messages = model.requests[0]
     assert "stores/cancelOrder" in request.callable_now["use_tool"]["properties"]["action"]["enum"]
     assert "Cancel an order" in messages[-1].text

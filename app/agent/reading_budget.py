@@ -1,5 +1,7 @@
 """How much of the documents a model is given: what it can read while the operator is willing to wait."""
 
+from pathlib import Path
+
 from knowledge.library import Library
 from knowledge.pages import size_of
 from tools.declaration import Result
@@ -19,7 +21,9 @@ def affordable(result: Result, library: Library, tokens_a_second: float) -> list
     passages: list[str] = []
     for citation in citations:
         section = "" if citation.section in citation.quote else citation.section
-        text = "\n".join(filter(None, [f"[{citation.title}]", section, citation.table_header, citation.quote]))
+        text = "\n".join(
+            filter(None, [f"[{Path(citation.title).stem[:40]}]", section, citation.table_header, citation.quote])
+        )
         if passages and sum(map(size_of, [*passages, text])) > (
             MOST_TOKENS if citation.continues or result.disagrees else budget
         ):

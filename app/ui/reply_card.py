@@ -14,6 +14,7 @@ from knowledge.base.wording import Phrase, say
 from knowledge.pages import Citation
 
 LONGEST_CHOICE = 110  # characters on a button
+REPORT_ROWS = 12
 PICTURE_SIZE = (360, 270)
 
 
@@ -27,7 +28,10 @@ def reply_card(
     card = styled(QFrame(), "failed" if reply.failed else "done" if is_done else "reply")
     has_list = f"\n{BULLET}" in reply.message
     layout = column(
-        named(rich(message_html(reply)), reply.message) if has_list else selectable(reply.message), margin=12
+        named(rich(message_html(reply, None if reply.chart is None else REPORT_ROWS)), reply.message)
+        if has_list
+        else selectable(reply.message),
+        margin=12,
     )
     card.setLayout(layout)
     if reply.picture:

@@ -12,7 +12,7 @@ from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
 
 from app.agent.reply import Reply
 from knowledge.base.files import replacing
-from knowledge.base.wording import Language, say
+from knowledge.base.wording import Language, Phrase, say
 from tools.declaration import Bar
 
 BULLET = "• "
@@ -20,16 +20,25 @@ RULE = "border-bottom: 1px solid #44888888; padding: 3px 12px 3px 0"
 PDF_DPI, PDF_MARGIN_MM = 96, 16
 
 
-def message_html(reply: Reply) -> str:
+def message_html(reply: Reply, most_rows: int | None = None) -> str:
     """Each list becomes a table, and the line before it its heading."""
+
+    def rest(count: int) -> str:
+        left_out = Phrase("window.rest_on_paper", count=count - (most_rows or count))
+        return f"<p><i>{say(left_out, reply.language)}</i></p>" if most_rows and count > most_rows else ""
+
     rows = reply.message.split("\n")
     rows = rows[: -len(reply.chart)] if reply.chart and rows[-1].startswith(BULLET) else rows
     runs = [(is_list, list(run)) for is_list, run in groupby(rows, _is_item)]
     parts = [
-        _table(run) if is_list else _prose(run, heads_list=place + 1 < len(runs) or bool(reply.chart))
+        _table(run[:most_rows]) + rest(len(run))
+        if is_list
+        else _prose(run, heads_list=place + 1 < len(runs) or bool(reply.chart))
         for place, (is_list, run) in enumerate(runs)
     ]
-    return "".join(parts) + (_chart(reply.chart, reply.language) if reply.chart else "")
+    return "".join(parts) + (
+        _chart(reply.chart[:most_rows], reply.language) + rest(len(reply.chart)) if reply.chart else ""
+    )
 
 
 def _is_item(line: str) -> bool:

@@ -23,6 +23,7 @@ from PySide6.QtWidgets import (
 from knowledge.base.wording import Language, Phrase, say
 
 W = TypeVar("W", bound=QWidget)
+RICH_WIDTH = 300
 
 
 class Translator:
@@ -52,11 +53,31 @@ def selectable(text: str, style: str = "") -> QLabel:
     return widget
 
 
+class _Rich(QLabel):
+    """Laying out a table is slow, and a layout asks for its height again whenever any neighbour changes."""
+
+    def __init__(self, html: str) -> None:
+        super().__init__(textFormat=Qt.TextFormat.RichText, wordWrap=True)
+        self.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.setText(html)
+        self._heights: dict[tuple[int, str], int] = {}
+
+    def sizeHint(self) -> QSize:
+        return QSize(RICH_WIDTH, 0)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, 0)
+
+    def heightForWidth(self, width: int) -> int:
+        self.ensurePolished()
+        if (key := (width, self.font().toString())) not in self._heights:
+            self._heights[key] = super().heightForWidth(width)
+        return self._heights[key]
+
+
 def rich(html: str) -> QLabel:
     """Only for what app.ui.rich_text has made."""
-    widget = selectable(html)
-    widget.setTextFormat(Qt.TextFormat.RichText)
-    return widget
+    return _Rich(html)
 
 
 def restyle(widget: QWidget, style: str) -> None:
