@@ -4,13 +4,15 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from app.home import Home, ModelServer
-from knowledge.base.wording import Joined, Phrase, problem
+from knowledge.base.wording import Joined, Phrase, lines, problem
 from tools.access import Access, hash_pin
 from tools.audit import Audit
+from tools.describe import bullets, change_line
 from tools.imported.operation import Operation
 from tools.imported.source import KeyPlace, Source
 from tools.imported.toolbox import Catalogue, System, open_caller
@@ -74,18 +76,21 @@ class Connections:
         with closing(_connector(self.home, connection, lambda: self._secret(SITE, connection.url, password))) as site:
             return summary_of(site)
 
-    def use_site(self, connection: Connection | None, password: str = "") -> Phrase:
+    def use_site(self, connection: Connection | None, password: str = "") -> object:
         """None is the practice site."""
         self.authorise()
         before = self.home.settings.site
-        if before and before.id != (connection and connection.id):
-            with closing(Audit(self.home.folder)) as audit:
-                if audit.reverts(before.id):
-                    raise problem("reverts_outstanding")
+        with closing(Audit(self.home.folder)) as audit:
+            reverts = audit.reverts(before.id) if before and before.id != (connection and connection.id) else []
+        # One that is overdue has no site to go to, and must not hold the workstation for ever.
+        if any(revert.due > datetime.now(UTC) for revert in reverts):
+            raise problem("reverts_outstanding")
         summary = self.test_site(connection, password) if connection else Phrase("setup.practice")
         self._keep(SITE, before.url if before else None, connection.url if connection else None, password)
         self.home.update(site=connection)
-        return summary
+        return lines(
+            summary, bullets(Phrase("setup.stranded"), [change_line(r.change) for r in reverts]) if reverts else None
+        )
 
     def use_server(self, server: ModelServer, key: str) -> ModelServer:
         from app.models.remote import RemoteModel
@@ -164,6 +169,10 @@ def _described_by(spec: Path | None, source: Source) -> tuple[Source, list[Opera
     api, url = read_api(spec), checked_url(source.url)
     address = str(url).rstrip("/") + (api.base_path if url.path == "/" else "")
     key_place = source.key_place if "key_place" in source.model_fields_set else api.key_place or source.key_place
+    for operation in api.operations:  # The key must never be asked for in the chat.
+        operation.inputs = [
+            f for f in operation.inputs if (f.place, f.name.lower()) != (key_place.place, key_place.name.lower())
+        ]
     return source.model_copy(update={"url": address, "key_place": key_place}), api.operations
 
 

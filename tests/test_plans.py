@@ -197,3 +197,16 @@ def test_a_function_runs_only_after_confirmation(permits, home, chat):
     assert '"permit_id": 2' in reply.changes[0].after
     assert "revoked" not in state.read_text()
     assert chat.confirm(reply).outcomes[0].detail == "valid → revoked"
+
+
+def test_a_condition_that_the_check_does_not_answer_is_flagged(rest, chat):
+    assert "could not be checked" in chat.say("cancel the belt order if it weighs under a ton").warnings[0]
+    assert chat.say("cancel orders 3 and 9").asks
+
+
+def test_a_state_that_only_sounds_right_is_not_done(rest, chat):
+    do = rest.do
+    rest.do = lambda action, number: (
+        rest.orders[number].update(status="cancel_requested") or {} if action == "cancel" else do(action, number)
+    )
+    assert chat.do(CANCEL).outcomes[0].status == "accepted"

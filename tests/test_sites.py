@@ -147,3 +147,9 @@ def test_a_site_that_goes_away_in_the_middle_is_reconciled_when_it_is_back(friga
     frigate.is_away = False
     assert eventually(lambda: told)[0].outcomes[0].status == "applied"
     assert len([request for request in frigate.writes if "config" in request.path]) == 1
+
+
+def test_a_site_is_not_left_with_a_temporary_change_running(frigate, chat, home):
+    chat.do("turn off monitoring on the boiler room for 20 minutes")
+    with pytest.raises(UserError, match="still running"):
+        Connections(home).use_site(None)

@@ -59,6 +59,8 @@ def _for_imported_system(turn: Turn, memory: Memory) -> Turn | None:
         errand = Errand(errand.focus, answers=errand.answers | {errand.asked.key: answer}, approved=errand.approved)
         context = replace(context, words=memory.words, errand=errand, may_change=asks_for_change(memory.words))
         return replace(turn, context=context, language=memory.language, settled=call)
+    if memory.asked and memory.asked.wants_free_text:  # A scenario's description may speak of anything.
+        return None
     route = route_for(context.words, context.services.toolbox.systems(), next(reversed(errand.found), ""))
     context = replace(context, may_change=asks_for_change(context.words))
     return replace(turn, context=context, route=route) if route else None

@@ -141,11 +141,11 @@ class Retrieval:
                 :MOST_STRANGE_WORDS
             ]
             whole, *parts = self._embedder.embed([text, *(terms[n].spelling for n in strange), *names[:1]])
-            scores += WEIGHTS["meaning"] * _standardised(self._meanings @ whole)
+            scores += WEIGHTS["meaning"] * _closeness(self._meanings, whole)
             for place, vector in zip(strange, parts, strict=False):
                 likenesses[place] = self._neighbours(vector) | likenesses[place]
             if names and len(self._sorts) > 1:
-                closeness = _standardised(self._word_meanings @ parts[-1])[list(self._sorts.values())]
+                closeness = _closeness(self._word_meanings, parts[-1])[list(self._sorts.values())]
                 name_sorts = dict(zip(self._sorts, (closeness.max() - closeness).tolist(), strict=True))
         shares = self.keywords.shares(terms, likenesses)
         scores += shares.sum(axis=0) + WEIGHTS["effect"] * np.isin(self._effects, wanted_effects(text, terms))
@@ -185,12 +185,13 @@ class Retrieval:
 
     def _neighbours(self, vector: Vectors) -> dict[str, float]:
         """The API's own words for one that it does not use."""
-        closeness = _standardised(self._word_meanings @ vector)
+        closeness = _closeness(self._word_meanings, vector)
         nearest = np.argsort(-closeness)[:NEIGHBOURS].tolist()
         likeness = {self._vocabulary[n]: WEIGHTS["neighbour"] * min(1, float(closeness[n] - 1) / 3) for n in nearest}
         return {word: share for word, share in likeness.items() if share > 0 and not effect_of(word)}
 
 
-def _standardised(values: Vectors) -> Vectors:
+def _closeness(rows: Vectors, vector: Vectors) -> Vectors:
     """In standard deviations, so that no embedder's scale matters."""
+    values = np.einsum("ij,j->i", rows, vector)  # BLAS would start threads, which then hold up the embedder's.
     return np.asarray((values - values.mean()) / (values.std() or 1))

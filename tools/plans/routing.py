@@ -57,7 +57,7 @@ def _senses(term: Term) -> frozenset[str]:
 
 
 def _things_said(terms: Sequence[Term], system: System, ours: Sequence[Term]) -> list[Term]:
-    things = {node.thing for node in system.nodes} - word_list("general")
+    things = {node.thing for node in system.nodes} - word_list("general") - word_list("read") - word_list("update")
     return [term for term in terms if _senses(term) & things and term not in ours]
 
 

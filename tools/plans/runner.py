@@ -3,11 +3,13 @@
 A run stops wherever the operator is needed. The next one replays it from the errand, and goes a step further.
 """
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import Literal
 
+from knowledge.base.bundled import bundled_table
 from knowledge.base.wording import Bilingual, Joined, Phrase, UserError, lines, problem
 from tools.audit import Outcome
 from tools.declaration import Question, Result
@@ -183,7 +185,9 @@ class Runner:
                 raise _Ended(Result(self._told(Phrase(key, reason=verdicts.reason_in(reply) or "–"))))
         if is_allowed := any(verdict for verdict, _ in checks):
             self._notes.append(Phrase("plan.allowed"))
-        return bool(is_met) if self._intent.conditions else is_allowed
+        # The system's leave answers "if you can", and no other condition.
+        asks_only_leave = re.search(bundled_table("api_words")["if_possible"], self._words.text, re.IGNORECASE)
+        return bool(is_met if self._intent.conditions else is_allowed and asks_only_leave)
 
     def _known_values(self, number: int, ids: Values) -> Values | None:
         """For a companion of the goal, which may have its own name for the id."""
@@ -234,7 +238,8 @@ class Runner:
             ids[""] = id_in(replies[0], thing)
         before = self._chosen[0] if self._chosen and self._chosen[1] == thing else None
         with suppress(UserError, _Ended):
-            status, detail = verdicts.judged(self._node, self._verb, values, before, self._read_back(ids))
+            sent = {name: value for name, value in values.items() if name not in self._ids}
+            status, detail = verdicts.judged(self._node, self._verb, sent, before, self._read_back(ids))
             name = f"{ids['']} {detail}".strip() if "" in ids else detail
             return Outcome(change=change, status=status, detail=name)
         return Outcome(change=change, status="accepted", detail=line_of(replies[0], thing) if replies else "")

@@ -29,7 +29,7 @@ class Selector:
         """An outer list, such as that of the projects before their tasks, takes only the words that fit it."""
         intent = self._intent
         if named := [item for item in items if identity(item, thing) in intent.target.split()]:
-            self._account_for(terms_in(identity(named[0], thing)))
+            self._account_for(terms_in(" ".join(identity(item, thing) for item in named)))
             items = named
         meant = self._errand.focus.get(f"{self._system}/{thing}") if intent.which == "that_one" else None
         items = items if meant is None or named else [item for item in items if identity(item, thing) in meant]

@@ -34,7 +34,7 @@ def judged(node: Node, verb: str, sent: Values, before: Item | None, after: Item
     detail = f"{old} → {new}" if old and old != new else new
     meant = {word for term in terms_in(verb) for word in term.stems}
     meant |= word_list("gone") if node.effect == "delete" else set()
-    if meant & set(stems_of(new)):
+    if new and new != old and meant.issuperset(stems_of(new)):  # "cancel requested" is not yet cancelled.
         return "applied", detail
     # A system may move a start that has just passed up to the present.
     shown = [_is_same(value, after[name]) for name, value in sent.items() if name in after and not _is_start(name)]
