@@ -189,7 +189,8 @@ def under_load(operator, pdf):
     while "joined.pdf\nready" not in operator.library:
         for text, busy_s in (("what does the interval do?", 3), ("", 10)):
             operator.type(text)
-            operator.until(lambda end=time.monotonic() + busy_s: time.monotonic() > end)
+            end = time.monotonic() + busy_s
+            operator.until(lambda end=end: time.monotonic() > end)
             operator.window.session.stop()
             operator.settle()
     return {"longest stalls": [round(gap, 3) for gap in sorted(stalls.gaps)[-5:]], "beats": len(stalls.gaps)}

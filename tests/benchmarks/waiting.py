@@ -183,7 +183,7 @@ def in_turns(cases):
 
 
 def find_evidence(documents, files, questions, cache):
-    """The usual way: the three nearest chunks, or their pages. Returns how often each side's evidence has the answer."""
+    """The usual way: the three nearest chunks, or their pages. Returns how often each side has the answer."""
     pages = [page.get_text() for file in files for page in pymupdf.open(file)]
     chunks = [(page[start : start + CHUNK], page) for page in pages for start in range(0, len(page.strip()), CHUNK)]
     vectors, found = _vectors([chunk for chunk, _ in chunks], documents.embedder, cache), defaultdict(list)
