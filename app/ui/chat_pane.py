@@ -23,7 +23,7 @@ from knowledge.base.wording import Phrase, UserError
 from tools.declaration import Call
 from tools.sites.lookout import Sight
 
-NARROWEST, ANTICIPATE_EVERY_MS = 420, 300
+NARROWEST, ANTICIPATE_EVERY_MS = 400, 300
 SUGGESTIONS = ("suggest_status", "suggest_alarms", "suggest_procedure", "suggest_handover", "suggest_help")
 
 

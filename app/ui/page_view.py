@@ -11,7 +11,7 @@ from knowledge.base.wording import Phrase, UserError
 from knowledge.library import Document
 from knowledge.pages import Citation
 
-NARROWEST, REDRAW_AFTER_MS = 380, 150
+NARROWEST, REDRAW_AFTER_MS = 340, 150
 SIZES = (1, 1.4, 2, 3)  # times the width of the view
 
 
