@@ -1,5 +1,7 @@
 """A shift in the window: alarms, procedures, the handover, and the conversation's conveniences."""
 
+import unicodedata
+
 import pymupdf
 import pytest
 from PySide6.QtCore import QBuffer, Qt
@@ -103,7 +105,7 @@ def test_the_handover_covers_the_shift_and_saves_as_pdf(operator, saved):
         "False alarms by camera",
         "%)",
     ):
-        assert words in text
+        assert words in unicodedata.normalize("NFKC", text)  # The font has a ligature for "ff".
     assert any(bar["fill"] and bar["fill"][0] > 0.8 > bar["fill"][1] for bar in bars)
 
 
