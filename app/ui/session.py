@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import threading
 import time
 from contextlib import ExitStack
@@ -182,6 +183,9 @@ class Session(QObject):
             )
         finally:
             self._start_over.set()
+        # A full collection of all that has been loaded would hold the window up for over a tenth of a second.
+        gc.freeze()
+        self._stack.callback(gc.unfreeze)
         assistant.documents.jobs.on_progress = self.ingested.emit
         assistant.documents.jobs.on_error = self.failed.emit
         assistant.documents.on_change = self.library_changed.emit
