@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from knowledge.base.bundled import bundled_table
+from knowledge.base.wording import wording
 from tools.builtin import builtin_tools
 
 ROOT = Path(__file__).parent.parent
@@ -12,7 +12,7 @@ ROOT = Path(__file__).parent.parent
 def blanks(language):
     return {
         f"{section}.{key}": set(re.findall(r"{(\w+)}", text))
-        for section, entries in bundled_table(f"wording/{language}").items()
+        for section, entries in wording(language).items()
         for key, text in entries.items()
     }
 

@@ -4,9 +4,10 @@ import errno
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from typing import Literal
 
-from knowledge.base.bundled import bundled_table
+from knowledge.base.bundled import RESOURCES, bundled_table
 
 Language = Literal["en", "ko"]
 HANGUL = re.compile("[가-힣ㄱ-ㅣ]")
@@ -43,11 +44,21 @@ def lines(*parts: object) -> Joined:
     return Joined(parts, "\n")
 
 
+@cache
+def wording(language: Language) -> dict[str, dict[str, str]]:
+    """By section and key. Each topic has a file, and several may add to one section."""
+    sections: dict[str, dict[str, str]] = {}
+    for topic in (RESOURCES / "wording" / language).glob("*.toml"):
+        for section, entries in bundled_table(f"wording/{language}/{topic.stem}").items():
+            sections.setdefault(section, {}).update(entries)
+    return sections
+
+
 def say(thing: object, language: Language) -> str:
     match thing:
         case Phrase():
             section, key = thing.key.split(".")
-            template: str = bundled_table(f"wording/{language}")[section][key]
+            template: str = wording(language)[section][key]
             return template.format_map({name: say(value, language) for name, value in thing.values.items()})
         case Joined():
             return thing.separator.join(say(part, language) for part in thing.parts)
