@@ -30,7 +30,7 @@ SITE, MODEL = "site", "model"
 def open_site(home: Home, site_file: Path | None = None) -> Site:
     connection = home.settings.site
     if site_file or not connection:
-        return PracticeSite(home.folder, site_file)
+        return PracticeSite.seeded(home.folder, site_file)
     return _connector(home, connection, lambda: Keychain(home.folder).secret(SITE, connection.url))
 
 

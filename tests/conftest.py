@@ -116,7 +116,7 @@ def talk(shared_assistant):
 
 @pytest.fixture(scope="session")
 def site(tmp_path_factory):
-    with closing(PracticeSite(tmp_path_factory.mktemp("site"))) as practice:
+    with closing(PracticeSite.seeded(tmp_path_factory.mktemp("site"))) as practice:
         return practice.snapshot()
 
 

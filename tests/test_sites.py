@@ -103,7 +103,7 @@ def test_frigate_thresholds_run_the_other_way_and_no_picture_goes_to_the_cloud(f
 def test_frigate_says_what_it_cannot_do_and_is_not_taken_at_its_word(frigate, chat):
     assert chat.say("scrap yard interval 20 seconds").text == "This system cannot change the interval."
     assert "cannot detect: smoke" in chat.say("add smoke detection to the scrap yard").text
-    assert chat.assistant.site.picture(chat.assistant.site.snapshot().alarms[0]) == JPEG
+    assert chat.assistant.site.picture(chat.assistant.site.snapshot().alarms.open[0]) == JPEG
     frigate.is_deaf = True
     assert chat.do("turn off monitoring on the boiler room").outcomes[0].status == "ignored"
 

@@ -5,13 +5,18 @@ from datetime import datetime
 from typing import get_args
 
 from knowledge.base.wording import Bilingual, Joined, Phrase, lines, say
-from tools.sites.site import Alarm, Change, DetectionType, Snapshot, Value
+from tools.sites.alarms import Alarm
+from tools.sites.site import Change, DetectionType, Snapshot, Value
 
 MOST_ROWS = 16
 
 
 def type_name(name: str) -> object:
     return Phrase(f"type.{name}") if name in (*get_args(DetectionType), "motion") else name
+
+
+def types_of(alarm: Alarm) -> object:
+    return Joined(map(type_name, alarm.types))
 
 
 def value_text(field: str, value: Value) -> object:
@@ -41,9 +46,7 @@ def time_text(moment: datetime, site: Snapshot) -> str:
 
 
 def alarm_line(alarm: Alarm, site: Snapshot) -> object:
-    return Joined(
-        [alarm.id, site.camera_of(alarm.camera).label, type_name(alarm.type), time_text(alarm.at, site)], " · "
-    )
+    return Joined([alarm.id, site.camera_of(alarm.id).label, types_of(alarm), time_text(alarm.at, site)], " · ")
 
 
 def full_label(target: str, site: Snapshot) -> Bilingual:

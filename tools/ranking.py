@@ -5,6 +5,7 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from itertools import pairwise
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,7 @@ from knowledge.embedding import Embedder, Vectors
 from tools.declaration import Examples, Tool, bundled_examples
 from tools.language.scan import scan
 from tools.language.words import NAMES, Mention, Words, is_free
+from tools.sites.alarms import Alarm, Alarms
 from tools.sites.site import Snapshot
 
 FOLLOW_UP, SEVERAL_STEPS = "follow_up", "several_steps"
@@ -31,7 +33,7 @@ EXAMPLE_SITE = Snapshot.model_validate(
         "cameras": [{"id": "{camera}", "name": "", "detection_interval_s": 1, "sensitivity": 0}],
         "areas": [{"name": "Examplearea"}],
         "scenarios": [{"id": "{scenario}", "name": "", "camera": "{camera}"}],
-        "alarms": [{"id": "{alarm}", "camera": "{camera}", "type": "", "at": "2000-01-01T00:00Z"}],
+        "alarms": Alarms().including([Alarm("{alarm}", "{camera}", ("",), datetime(2000, 1, 1, tzinfo=UTC))]),
     }
 )
 

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from knowledge.base.wording import Joined, Phrase
 from tools.describe import type_name
 from tools.language.vocabulary import find_key_words
+from tools.sites.alarms import LIFE_SAFETY
 from tools.sites.site import Camera, Change, Scenario, Snapshot
 
-LIFE_SAFETY = {"fall", "fire", "smoke"}
 # Beyond these a camera is as good as off.
 LOWEST_USEFUL_SENSITIVITY, LONGEST_USEFUL_INTERVAL_S = 20, 300
 
 
 def warnings_for(changes: Sequence[Change], site: Snapshot) -> list[Phrase]:
     warnings = []
-    if lost := set().union(*(_types_lost(change, site) for change in changes)) & LIFE_SAFETY:
+    if lost := set().union(*(_types_lost(change, site) for change in changes)) & set(LIFE_SAFETY):
         warnings.append(Phrase("warning.life_safety", types=Joined(map(type_name, sorted(lost)))))
     if any(change.field == "deleted" and change.after for change in changes):
         warnings.append(Phrase("warning.deletes"))

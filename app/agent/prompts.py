@@ -15,7 +15,8 @@ from tools.declaration import Call, Result
 from tools.language.words import NAMES
 from tools.plans.routing import Route
 from tools.reading import Candidate
-from tools.sites.site import Alarm, Camera
+from tools.sites.alarms import Alarm
+from tools.sites.site import Camera
 
 MOST_NOTED = 12
 LONGEST_RESULT, LONGEST_REMEMBERED = 1800, 240  # characters
@@ -44,7 +45,7 @@ def _request_with_note(context: Context, found_tools: Sequence[str]) -> Message:
     ids = [target for mention in words.of("camera", "scenario", "alarm") for target in mention.value]
     if "alarm" in words.values("noun") or words.of("status"):
         cameras = set(ids)
-        ids += [a.id for a in reversed(site.alarms) if a.status == "open" and (a.camera in cameras or not cameras)]
+        ids += [a.id for a in site.alarms.open if a.camera in cameras or not cameras]
     if "scenario" in words.values("noun"):
         ids += [scenario.id for scenario in site.live_scenarios if scenario.camera in ids]
     ids += context.focus.ids if words.has("pronoun") or not words.of(*NAMES) else []
@@ -57,7 +58,7 @@ def _request_with_note(context: Context, found_tools: Sequence[str]) -> Message:
 def _fact(target: str, context: Context) -> str:
     thing = context.site.thing(target)
     if isinstance(thing, Alarm):
-        return f"{thing.id} {thing.type} at {thing.camera} {thing.at:%m-%d %H:%M} {thing.status}"
+        return f"{thing.id} {'+'.join(thing.types)} at {thing.camera} {thing.at:%m-%d %H:%M} {thing.status}"
     name = " ".join(dict.fromkeys([thing.label.en, thing.label.ko]))[:80]
     if not isinstance(thing, Camera):
         return f"{thing.id} {name} on {thing.camera} enabled={thing.enabled}"

@@ -10,10 +10,10 @@ from app.ui.theme import TROUBLE
 from app.ui.widgets import Translator, button, column, label, named, picture, plain_list, row, styled
 from knowledge.base.wording import Joined, Phrase
 from tools.declaration import Call
-from tools.describe import alarm_line, time_text, type_name
-from tools.risk import LIFE_SAFETY
+from tools.describe import alarm_line, time_text, types_of
+from tools.sites.alarms import Alarm
 from tools.sites.lookout import Sight
-from tools.sites.site import STATES, UNWATCHED, Alarm, Snapshot
+from tools.sites.site import STATES, UNWATCHED, Snapshot
 
 WIDTH, MOST_CARDS, PICTURE_SIZE = 300, 12, (230, 100)
 
@@ -77,9 +77,9 @@ class SitePanel(QFrame):
             self._show_cameras(sight.site)
 
     def _show_alarms(self, site: Snapshot) -> None:
-        alarms = sorted((a for a in reversed(site.alarms) if a.status == "open"), key=lambda a: a.at, reverse=True)
+        alarms = site.alarms.open
         # A flood of lesser alarms must not push a fire off the list.
-        shown = sorted(alarms, key=lambda alarm: alarm.type not in LIFE_SAFETY)[:MOST_CARDS]
+        shown = sorted(alarms, key=lambda alarm: not alarm.is_grave)[:MOST_CARDS]
         self._keep_only({alarm.id for alarm in shown})
         for place, alarm in enumerate(alarm for alarm in alarms if alarm in shown):
             if alarm.id not in self.cards:
@@ -100,7 +100,7 @@ class SitePanel(QFrame):
             self.cards.pop(gone).deleteLater()
 
     def _card(self, alarm: Alarm, site: Snapshot) -> QWidget:
-        text, card = self._text, styled(QFrame(), "grave_alarm" if alarm.type in LIFE_SAFETY else "alarm")
+        text, card = self._text, styled(QFrame(), "grave_alarm" if alarm.is_grave else "alarm")
 
         def action(key: str, tool: str, style: str) -> QWidget:
             words = text(f"{key}_words", alarm=alarm.id)
@@ -108,7 +108,7 @@ class SitePanel(QFrame):
                 button(text(key), partial(self.acted.emit, Call(tool, {"alarms": [alarm.id]}), words), style), words
             )
 
-        title = label(text(Joined([type_name(alarm.type), site.camera_of(alarm.id).label], " · ")), "strong")
+        title = label(text(Joined([types_of(alarm), site.camera_of(alarm.id).label], " · ")), "strong")
         when, snapshot = label(f"{time_text(alarm.at, site)} · {alarm.id}", "small"), named(label(), text("snapshot"))
         decisions = row(
             action("acknowledge", "acknowledge_alarms", "choice"), action("false", "mark_false_alarm", "choice")

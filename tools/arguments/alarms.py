@@ -1,6 +1,6 @@
 """Which alarms the words mean: by number, by description, or by pointing back."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Annotated
 
@@ -13,7 +13,8 @@ from tools.describe import alarm_line
 from tools.language.scan import SMALLEST_BARE_ALARM_NUMBER
 from tools.language.times import window_in
 from tools.language.words import lists_among, pattern
-from tools.sites.site import Alarm, AlarmStatus, Snapshot
+from tools.sites.alarms import Alarm, AlarmStatus
+from tools.sites.site import Snapshot
 
 NEWEST_OFFERED = 200  # to the grammar, which grows with every id
 
@@ -23,11 +24,11 @@ def _which_alarm(wanted: AlarmStatus, context: Context, among: Sequence[Alarm] |
     return Question("which_alarm", [alarm_line(alarm, context.site) for alarm in _newest_first(alarms)])
 
 
-def _newest_first(alarms: Sequence[Alarm]) -> list[Alarm]:
+def _newest_first(alarms: Iterable[Alarm]) -> list[Alarm]:
     return sorted(alarms, key=lambda alarm: alarm.at, reverse=True)
 
 
-def _preferred(alarms: Sequence[Alarm], wanted: AlarmStatus) -> list[Alarm]:
+def _preferred(alarms: Iterable[Alarm], wanted: AlarmStatus) -> list[Alarm]:
     """Those that one would give this status to: the open ones, unless the point is to reopen."""
     return [alarm for alarm in alarms if (alarm.status == "open") != (wanted == "open")]
 
@@ -70,8 +71,8 @@ def _read(wanted: AlarmStatus, reading: Reading) -> list[str] | None:
         alarm
         for alarm in pool
         if (cameras is None or alarm.camera in cameras)
-        and (alarm.type in kinds or not kinds)
-        and alarm.type not in left_out
+        and (not kinds or any(kind in kinds for kind in alarm.types))
+        and left_out.isdisjoint(alarm.types)
         and (start or alarm.at) <= alarm.at <= (end or alarm.at)
     ]
     return [alarm.id for alarm in _picked(wanted, fitting, context)]
@@ -116,7 +117,7 @@ def _described_among_other_things(wanted: AlarmStatus, context: Context) -> list
     words, found = context.words, []
     for place in words.of("camera") if len(words.of("camera", "alarm")) > 1 else []:
         there = [alarm for alarm in _preferred(context.site.alarms, wanted) if place.value == (alarm.camera,)]
-        alarms = [alarm for alarm in there if alarm.type in words.values("type")] or there
+        alarms = [alarm for alarm in there if set(alarm.types) & set(words.values("type"))] or there
         if place.role != "except" and (len(alarms) == 1 or words.means_several or words.of("order", "clock")):
             found += [alarm.id for alarm in alarms]
     return found

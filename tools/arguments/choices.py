@@ -9,7 +9,8 @@ from knowledge.base.wording import Phrase
 from tools.context import Reading
 from tools.declaration import Question, Slot
 from tools.language.words import lists_among
-from tools.sites.site import AlarmStatus, DetectionType, Setting
+from tools.sites.alarms import AlarmStatus
+from tools.sites.site import DetectionType, Setting
 
 
 def _only(kind: str) -> Callable[[Reading], str | None]:

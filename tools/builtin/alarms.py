@@ -13,7 +13,7 @@ from tools.arguments.moments import Since, Until, moment_of
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import MOST_ROWS, alarm_line, bullets, time_text, type_name
-from tools.sites.site import Alarm
+from tools.sites.alarms import Alarm
 
 MOST_CAMERAS_NAMED = 2
 
@@ -57,7 +57,7 @@ def get_alarms(
         found = found[:1] if only == "latest" else found[-1:]
     rows = [Joined([alarm_line(a, site), Phrase(f"status.{a.status}"), a.reason or None], " · ") for a in found]
     heading = Phrase(f"alarms.{only if only and found else 'count'}", count=len(found), filters=filters)
-    shown = [[a.id, a.camera, a.type, time_text(a.at, site), a.status] for a in found[:MOST_ROWS]]
+    shown = [[a.id, a.camera, a.types, time_text(a.at, site), a.status] for a in found[:MOST_ROWS]]
     return Result(bullets(heading, rows), {"count": len(found), "alarms": shown}, [alarm.id for alarm in found])
 
 
@@ -75,7 +75,9 @@ def count_alarms(
     found, filters = matching_alarms(context, cameras, types, status, since, until)
     rows = [
         Joined([context.site.camera_of(key).label if by == "camera" else type_name(key), count], ": ")
-        for key, count in Counter(getattr(alarm, by) for alarm in found).most_common()
+        for key, count in Counter(
+            key for a in found for key in ([a.camera] if by == "camera" else a.types)
+        ).most_common()
     ]
     return Result(bullets(Phrase("alarms.count", count=len(found), filters=filters), rows))
 
@@ -95,7 +97,7 @@ def matching_alarms(
         alarm
         for alarm in site.alarms
         if (cameras is None or alarm.camera in cameras)
-        and (not types or alarm.type in types)
+        and (not types or any(kind in types for kind in alarm.types))
         and status in (None, alarm.status)
         and (not start or alarm.at >= start)
         and (not end or alarm.at < end)

@@ -15,7 +15,8 @@ from tools.builtin.history import change_rows
 from tools.context import Context
 from tools.declaration import Bar, Result, tool
 from tools.describe import alarm_line, bullets, change_line, full_label, site_heading, time_text, type_name
-from tools.sites.site import STATES, UNWATCHED, Alarm, Camera
+from tools.sites.alarms import Alarm
+from tools.sites.site import STATES, UNWATCHED, Camera
 
 SHIFT, RATES_OVER = timedelta(hours=12), timedelta(days=7)
 
@@ -29,7 +30,7 @@ def get_alarm_procedure(
     alarm = next((alarm for alarm in found if not alarms or alarm.id in alarms), None)
     if not alarm and not types:
         return Result(Phrase("alarms.count", count=0, filters=filters))
-    kind, language = alarm.type if alarm else "".join(list(types or ())[:1]), language_of(context.typed)
+    kind, language = alarm.types[0] if alarm else "".join(list(types or ())[:1]), language_of(context.typed)
     about = Phrase(f"procedure.{kind}") if isinstance(type_name(kind), Phrase) else kind
     rows, citations = [], list[Citation]()
     for topic in ("steps", "reporting"):

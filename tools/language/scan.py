@@ -11,7 +11,8 @@ from tools.language.quantities import find_durations, find_numbers, role_of
 from tools.language.times import find_times
 from tools.language.vocabulary import find_key_words
 from tools.language.words import NAMES, QUANTITIES, Mention, Words, is_free, lists_among, pattern
-from tools.sites.site import Snapshot, number_in
+from tools.sites.alarms import number_in
+from tools.sites.site import Snapshot
 
 IDENTIFIER = re.compile(r"\{\w+\}|[A-Za-z0-9](?:[A-Za-z0-9_.-]*[A-Za-z0-9])?")
 SMALLEST_BARE_ALARM_NUMBER = 101  # below it, a number is more likely a value
@@ -39,10 +40,11 @@ def _names_among(mentions: Sequence[Mention]) -> list[Mention]:
 
 
 def _ids(text: str, site: Snapshot) -> Iterator[Mention]:
-    things = {key.lower(): thing for key, thing in site.by_id.items() if not key.isdecimal() and not key.isalpha()}
-    for token in IDENTIFIER.finditer(text):
-        if thing := things.get(token[0].lower()):
-            yield Mention(type(thing).__name__.lower(), (thing.id,), *token.span())
+    tokens = [token for token in IDENTIFIER.finditer(text) if not token[0].isdecimal() and not token[0].isalpha()]
+    ids = {key.lower(): key for key in site.by_id} if tokens else {}
+    for token in tokens:
+        if key := ids.get(token[0].lower()):
+            yield Mention(type(site.thing(key)).__name__.lower(), (key,), *token.span())
 
 
 def _names(
@@ -102,7 +104,7 @@ def _numbered(text: str, site: Snapshot, numbers: list[Mention], names: list[Men
         of_alarms = pattern("alarm_before").search(before)
         for place, number in enumerate(listed):
             cameras = tuple(camera.id for camera in site.cameras if number_in(camera.id) == number.value)
-            alarms = tuple(alarm.id for alarm in site.alarms if number_in(alarm.id) == number.value)
+            alarms = site.alarms.numbered(number.value)
             is_value = role_of(text, number.start, number.end, "quantity") not in ("", "only", "for")
             is_next_camera = cameras and not is_value and text[listed[place - 1].end : number.start].strip()
             if alarms and (of_alarms or (number.value >= SMALLEST_BARE_ALARM_NUMBER and not is_value)):

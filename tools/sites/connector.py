@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from knowledge.base.database import Database
 from knowledge.base.files import fingerprint
 from knowledge.base.wording import problem
-from tools.sites.site import AlarmStatus
+from tools.sites.alarms import AlarmStatus
 
 TIMEOUT_S = 8
 ALARM_DAYS, MOST_ALARMS = 7, 1000

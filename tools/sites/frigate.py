@@ -10,9 +10,9 @@ from typing import Any
 from urllib.parse import quote
 
 from knowledge.base.wording import UserError, problem
-from tools.risk import LIFE_SAFETY
+from tools.sites.alarms import Alarm, Alarms, AlarmStatus, gravest_first
 from tools.sites.connector import ALARM_DAYS, MOST_ALARMS, TIMEOUT_S, Connection, Marks
-from tools.sites.site import Alarm, AlarmStatus, Area, Camera, Change, SiteField, Snapshot
+from tools.sites.site import Area, Camera, Change, SiteField, Snapshot
 from tools.web import Answer, Web
 
 # Of motion.threshold. Useful values are low, so the scale is steep only where a camera is as good as off.
@@ -41,7 +41,7 @@ class Frigate:
         always = frozenset[SiteField]({"sensitivity", "targets", "status"})
         return always | {"monitoring"} if version >= FIRST_WITH_SWITCHES else always
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, with_alarms: bool = True) -> Snapshot:
         config, stats = self._call("GET", "/config").json(), self._call("GET", "/stats").json()
         groups = {name: group["cameras"] for name, group in config.get("camera_groups", {}).items()}
         cameras = [
@@ -64,7 +64,7 @@ class Frigate:
             name=f"Frigate ({self._web.base.host})",
             areas=[Area(name=name) for name in groups],
             cameras=cameras,
-            alarms=self._alarms(set(config["cameras"])),
+            alarms=Alarms().including(self._alarms(set(config["cameras"])) if with_alarms else ()),
             settings=("sensitivity", "monitoring", "targets"),
             detectable=sorted(
                 {TYPE_OF_LABEL.get(label, label) for label in labels}.union(*(c.targets for c in cameras))
@@ -111,14 +111,13 @@ class Frigate:
         ).items():
             item = items[own_id]
             labels = [label.removesuffix("-verified") for label in item["data"]["objects"] + item["data"]["audio"]]
-            label = min(labels, key=lambda label: label not in LIFE_SAFETY, default="motion")
             closed: AlarmStatus = "false_alarm" if mark == "false_alarm" else "acknowledged"
             status = closed if item["has_been_reviewed"] else "open"
             alarms.append(
                 Alarm(
                     id=name,
                     camera=item["camera"],
-                    type=TYPE_OF_LABEL.get(label, label),
+                    types=gravest_first(TYPE_OF_LABEL.get(label, label) for label in labels or ["motion"]),
                     at=datetime.fromtimestamp(item["start_time"], UTC).astimezone(),
                     status=status,
                     reason=reason if status == "false_alarm" else "",

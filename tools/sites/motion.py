@@ -10,8 +10,9 @@ from pathlib import Path
 import httpx
 
 from knowledge.base.wording import problem
+from tools.sites.alarms import Alarm, Alarms
 from tools.sites.connector import ALARM_DAYS, MOST_ALARMS, TIMEOUT_S, Connection, Marks
-from tools.sites.site import Alarm, Camera, Change, SiteField, Snapshot
+from tools.sites.site import Camera, Change, SiteField, Snapshot
 from tools.web import Web
 
 # Changed pixels: motion's default of 1,500 is sensitivity 50, and every ten points halve it.
@@ -35,7 +36,7 @@ class Motion:
         self._web.close()
         self._marks.close()
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, with_alarms: bool = True) -> Snapshot:
         statuses = dict(CAMERA_STATUS.findall(self._get("/0/detection/status")))
         if not statuses:
             raise problem("motion_setup")
@@ -55,7 +56,7 @@ class Motion:
         return Snapshot(
             name=f"motion ({self._web.base.host})",
             cameras=cameras,
-            alarms=self._alarms(configs),
+            alarms=Alarms().including(self._alarms(configs) if with_alarms else ()),
             settings=("detection_interval_s", "sensitivity", "monitoring"),
         )
 
@@ -125,7 +126,7 @@ class Motion:
             Alarm(
                 id=name,
                 camera=f"cam-{firsts[file][0]}",
-                type="motion",
+                types=("motion",),
                 at=datetime.fromtimestamp(firsts[file][1], UTC).astimezone(),
                 status=status,
                 reason=reason,

@@ -4,60 +4,67 @@ import json
 import math
 import random
 import sqlite3
+import threading
 from datetime import datetime, timedelta
 from pathlib import Path
 from typing import Any, get_args
 
-from pydantic import ValidationError
-
-from knowledge.base.bundled import RESOURCES
 from knowledge.base.database import Database
-from knowledge.base.files import fingerprint
 from knowledge.base.wording import problem
-from tools.sites.site import Alarm, Camera, Change, Scenario, SiteField, Snapshot, number_in
+from tools.sites.alarms import Alarm, Alarms, number_in
+from tools.sites.seed import Seed, SeedAlarm, read_seed
+from tools.sites.site import Camera, Change, Scenario, SiteField, Snapshot
 
-BUNDLED_SEED = RESOURCES / "practice-site.json"
-MAX_SEED_MEGABYTES = 50
 LONGEST_SCENARIO_NAME = 40
-KINDS = ("areas", "cameras", "scenarios", "alarms")
+KINDS = ("areas", "cameras", "scenarios")
 MIGRATIONS = [
     """
     CREATE TABLE site (name TEXT NOT NULL, pinned_now TEXT);
     CREATE TABLE things (
         kind TEXT NOT NULL, id TEXT NOT NULL, body TEXT NOT NULL, muted_until TEXT, PRIMARY KEY (id, kind)
     )
-    """
+    """,
+    "CREATE INDEX things_by_kind ON things (kind)",
 ]
 
 
 class PracticeSite:
+    """Any thread may use it. Its alarms are read once, so only one process may change them."""
+
     is_practice = True
     writable = frozenset[SiteField](get_args(SiteField))
 
-    def __init__(self, folder: Path, seed_file: Path | None = None) -> None:
-        seed, pinned = _read_seed(seed_file or BUNDLED_SEED)
-        # A site is known by its seed's content, so an edited file starts afresh and a moved one carries on.
-        identity = seed.model_dump_json(exclude_unset=True)
-        self.id = f"practice-{fingerprint(identity)}" if seed_file else "practice"
-        self._database = Database(folder / f"site-{self.id}.db", MIGRATIONS)
-        with self._database.transaction() as connection:
+    def __init__(self, folder: Path, site_id: str) -> None:
+        self.id = site_id
+        self._database = Database(folder / f"site-{site_id}.db", MIGRATIONS)
+        self._alarms: Alarms | None = None
+        self._changed: list[str] = []
+        self._lock = threading.RLock()
+
+    @classmethod
+    def seeded(cls, folder: Path, seed_file: Path | None = None) -> "PracticeSite":
+        seed = read_seed(seed_file)
+        site = cls(folder, seed.id if seed_file else "practice")
+        with site._database.transaction() as connection:
             if not connection.execute("SELECT 1 FROM site").fetchone():
-                _plant(connection, seed if seed_file else _moved_to_now(seed), pinned and seed_file is not None)
+                _plant(connection, seed)
+        return site
 
     def close(self) -> None:
         self._database.close()
 
-    def snapshot(self) -> Snapshot:
+    def snapshot(self, with_alarms: bool = True) -> Snapshot:
         now = self._now()
         things: dict[str, Any] = {kind: [] for kind in KINDS}
-        for kind, body, muted_until in self._database.rows("SELECT kind, body, muted_until FROM things ORDER BY rowid"):
-            things[kind].append(json.loads(body))
-            if muted_until:
-                minutes_left = (datetime.fromisoformat(muted_until) - now) / timedelta(minutes=1)
-                things[kind][-1]["muted_minutes"] = min(
-                    max(0, math.ceil(minutes_left)), things[kind][-1]["muted_minutes"]
-                )
-        return Snapshot(name=self._database.rows("SELECT name FROM site")[0][0], now=now, **things)
+        for kind in KINDS:
+            statement = "SELECT body, muted_until FROM things WHERE kind = ? ORDER BY rowid"
+            for body, muted_until in self._database.rows(statement, kind):
+                things[kind].append(thing := json.loads(body))
+                if muted_until:
+                    minutes_left = (datetime.fromisoformat(muted_until) - now) / timedelta(minutes=1)
+                    thing["muted_minutes"] = min(max(0, math.ceil(minutes_left)), thing["muted_minutes"])
+        name = self._database.rows("SELECT name FROM site")[0][0]
+        return Snapshot(name=name, now=now, alarms=self._all_alarms() if with_alarms else Alarms(), **things)
 
     def write(self, change: Change) -> None:
         if change.field == "new_scenario":
@@ -68,9 +75,12 @@ class PracticeSite:
         muted_until = _after(self._now(), change.after) if change.field == "muted_minutes" else None
         statement = """
             UPDATE things SET body = json_patch(body, ?), muted_until = coalesce(?, muted_until)
-            WHERE id = ? AND kind != 'areas' RETURNING id"""
-        if not self._database.rows(statement, json.dumps(patch), muted_until, change.target):
-            raise problem("target_gone", target=change.target)
+            WHERE id = ? AND kind != 'areas' RETURNING kind, body"""
+        with self._lock:
+            rows = self._database.rows(statement, json.dumps(patch), muted_until, change.target)
+            if not rows:
+                raise problem("target_gone", target=change.target)
+            self._changed += [body for kind, body in rows if kind == "alarms"]
         return None
 
     def picture(self, thing: Camera | Alarm) -> None:
@@ -83,50 +93,44 @@ class PracticeSite:
         if not watching:
             raise problem("nothing_watching")
         camera, number = random.choice(watching), max([1000, *(number_in(name) or 0 for name in site.by_id)]) + 1
-        alarm = Alarm(id=f"A-{number}", camera=camera.id, type=random.choice(camera.targets), at=site.now)
-        self._database.rows("INSERT INTO things VALUES ('alarms', ?, ?, NULL)", alarm.id, alarm.model_dump_json())
+        alarm = SeedAlarm(id=f"A-{number}", camera=camera.id, type=random.choice(camera.targets), at=site.now)
+        with self._lock:
+            self._database.rows("INSERT INTO things VALUES ('alarms', ?, ?, NULL)", alarm.id, alarm.model_dump_json())
+            self._changed.append(alarm.model_dump_json())
+
+    def _all_alarms(self) -> Alarms:
+        with self._lock:
+            if self._alarms is None:
+                rows = self._database.rows("SELECT body FROM things WHERE kind = 'alarms' ORDER BY rowid")
+                self._alarms, self._changed = Alarms(), [body for (body,) in rows]
+            changed, self._changed = self._changed, []
+            self._alarms = self._alarms.including(SeedAlarm.model_validate_json(body).alarm for body in changed)
+            return self._alarms
 
     def _now(self) -> datetime:
         pinned = self._database.rows("SELECT pinned_now FROM site")[0][0]
         return datetime.fromisoformat(pinned) if pinned else datetime.now().astimezone()
 
     def _add_scenario(self, camera: str, description: str) -> None:
-        taken = self.snapshot().by_id
-        free_id = next(f"scn-{n}" for n in range(1, len(taken) + 2) if f"scn-{n}" not in taken)
+        statement = """
+            WITH RECURSIVE tried(n) AS (
+                SELECT 1 UNION ALL SELECT n + 1 FROM tried WHERE EXISTS (SELECT 1 FROM things WHERE id = 'scn-' || n)
+            ) SELECT 'scn-' || max(n) FROM tried"""
+        free_id = self._database.rows(statement)[0][0]
         name = description if len(description) <= LONGEST_SCENARIO_NAME else description[:LONGEST_SCENARIO_NAME] + "…"
         scenario = Scenario(id=free_id, camera=camera, name=name, description=description)
         self._database.rows("INSERT INTO things VALUES ('scenarios', ?, ?, NULL)", free_id, scenario.model_dump_json())
-
-
-def _read_seed(path: Path) -> tuple[Snapshot, bool]:
-    """The site, and whether its clock is pinned."""
-    try:
-        if path.stat().st_size > MAX_SEED_MEGABYTES * 1_000_000:
-            raise problem("file_too_large", limit=MAX_SEED_MEGABYTES)
-        seed = Snapshot.model_validate(json.loads(path.read_bytes()))
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise problem("site_file", path=path, cause=f"{'.'.join(map(str, first['loc']))} {first['msg']}") from error
-    except (OSError, ValueError, RecursionError) as error:
-        raise problem("site_file", path=path, cause=error) from error
-    return seed, "now" in seed.model_fields_set
-
-
-def _moved_to_now(seed: Snapshot) -> Snapshot:
-    """The bundled site's alarms should be recent whenever it is first opened."""
-    now = datetime.now().astimezone()
-    alarms = [alarm.model_copy(update={"at": now - (seed.now - alarm.at)}) for alarm in seed.alarms]
-    return seed.model_copy(update={"now": now, "alarms": alarms})
 
 
 def _after(now: datetime, minutes: Any) -> str:
     return (now + timedelta(minutes=minutes)).isoformat()
 
 
-def _plant(connection: sqlite3.Connection, seed: Snapshot, pinned: bool) -> None:
-    connection.execute("INSERT INTO site VALUES (?, ?)", [seed.name, seed.now.isoformat() if pinned else None])
-    for kind in KINDS:
+def _plant(connection: sqlite3.Connection, seed: Seed) -> None:
+    connection.execute("INSERT INTO site VALUES (?, ?)", [seed.name, seed.now.isoformat() if seed.now else None])
+    now = seed.now or datetime.now().astimezone()
+    for kind in (*KINDS, "alarms"):
         for thing in getattr(seed, kind):
-            muted_until = _after(seed.now, thing.muted_minutes) if kind == "cameras" else None
+            muted_until = _after(now, thing.muted_minutes) if kind == "cameras" else None
             row = [kind, thing.id, thing.model_dump_json(), muted_until]
             connection.execute("INSERT OR REPLACE INTO things VALUES (?, ?, ?, ?)", row)

@@ -1,17 +1,18 @@
 """What a site is made of, and what the built-in tools ask of one."""
 
-import re
-from collections.abc import Callable, Iterable
+from collections import ChainMap, defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import Annotated, Literal, Protocol, Self, get_args
+from typing import Annotated, Any, Literal, Protocol, get_args
 
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, model_validator
+from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, InstanceOf
 
 from knowledge.base.wording import HANGUL, Bilingual, problem
+from tools.sites.alarms import Alarm, Alarms
 
 DetectionType = Literal["fall", "fire", "forklift", "no_helmet", "no_vest", "person", "smoke", "vehicle"]
-AlarmStatus = Literal["open", "acknowledged", "false_alarm"]
 Setting = Literal["detection_interval_s", "sensitivity", "monitoring", "targets", "muted_minutes"]
 SiteField = Literal[Setting, "new_scenario", "enabled", "deleted", "status"]
 SENT = ("request", "lookup")
@@ -78,21 +79,6 @@ class Scenario(Named):
     deleted: bool = False
 
 
-class Alarm(BaseModel):
-    id: str
-    camera: str
-    type: str
-    at: AwareDatetime
-    status: AlarmStatus = "open"
-    reason: str = ""
-
-
-def number_in(identifier: str) -> int | None:
-    """The number by which operators call a camera or an alarm: 3 for cam-03."""
-    digits = re.search(r"\d+$", identifier)
-    return int(digits[0]) if digits else None
-
-
 class Change(BaseModel, frozen=True):
     target: str
     field: Literal[SiteField, "request", "lookup"]
@@ -119,37 +105,35 @@ class Snapshot(BaseModel):
     areas: list[Area] = []
     cameras: list[Camera]
     scenarios: list[Scenario] = []
-    alarms: list[Alarm] = []
+    alarms: InstanceOf[Alarms] = Field(default_factory=Alarms)
     settings: tuple[Setting, ...] = SETTINGS
     """Those that this system has at all."""
     detectable: list[str] | None = None
     """The types that its detector knows; None for any."""
 
-    @model_validator(mode="after")
-    def _check_ids(self) -> Self:
-        if len(self.by_id) != len(self.cameras) + len(self.scenarios) + len(self.alarms):
-            raise ValueError("an id is used twice")
-        for owner in {thing.camera for thing in self.scenarios} | {thing.camera for thing in self.alarms}:
-            if not isinstance(self.by_id.get(owner), Camera):
-                raise ValueError(f"there is no camera {owner}")
-        return self
-
     @cached_property
-    def by_id(self) -> dict[str, Camera | Scenario | Alarm]:
-        return {thing.id: thing for things in (self.cameras, self.scenarios, self.alarms) for thing in things}
+    def by_id(self) -> Mapping[str, Camera | Scenario | Alarm]:
+        settable = {thing.id: thing for things in (self.cameras, self.scenarios) for thing in things}
+        return ChainMap(settable, self.alarms.by_id)  # type: ignore[arg-type]  # It is only read.
 
     @property
     def live_scenarios(self) -> list[Scenario]:
         return [scenario for scenario in self.scenarios if not scenario.deleted]
 
     def thing(self, target: str) -> Camera | Scenario | Alarm:
-        if target not in self.by_id:
-            raise problem("target_gone", target=target)
-        return self.by_id[target]
+        try:
+            return self.by_id[target]
+        except KeyError:
+            raise problem("target_gone", target=target) from None
 
     def camera_of(self, target: str) -> Camera:
         thing = self.thing(target)
-        return thing if isinstance(thing, Camera) else self.camera_of(thing.camera)
+        if isinstance(thing, Camera):
+            return thing
+        if isinstance(camera := self.by_id.get(thing.camera), Camera):
+            return camera
+        # An alarm outlives its camera.
+        return Camera(id=thing.camera, name=thing.camera, online=False, detection_interval_s=0, sensitivity=0)
 
     def value(self, target: str, field: str) -> Value:
         value: Value = getattr(self.thing(target), field, None)
@@ -162,9 +146,11 @@ class Snapshot(BaseModel):
         return Change(target=target, field=field, before=before, after=after, for_minutes=for_minutes, reason=reason)
 
     def scenario_added_by(self, change: Change) -> Scenario | None:
-        return next(
-            (s for s in self.live_scenarios if (s.camera, s.description) == (change.target, change.after)), None
-        )
+        return self._scenarios_by_description.get((change.target, str(change.after)))
+
+    @cached_property
+    def _scenarios_by_description(self) -> dict[tuple[str, str], Scenario]:
+        return {(scenario.camera, scenario.description): scenario for scenario in reversed(self.live_scenarios)}
 
     def shows(self, change: Change) -> bool:
         if change.field == "new_scenario":
@@ -173,11 +159,17 @@ class Snapshot(BaseModel):
 
     def supposing(self, changes: Iterable[Change]) -> "Snapshot":
         """The site as it would be with these values in place."""
-        supposed = Snapshot.model_validate(self.model_dump())
+        changed: dict[str, dict[str, Any]] = defaultdict(dict)
         for change in changes:
             if change.field != "new_scenario":
-                setattr(supposed.thing(change.target), change.field, change.after)
-        return supposed
+                changed[change.target][change.field] = change.after
+        alarms = [replace(self.alarms.by_id[key], **changed[key]) for key in changed if key in self.alarms.by_id]
+        things: dict[str, Any] = {
+            "cameras": [camera.model_copy(update=changed.get(camera.id)) for camera in self.cameras],
+            "scenarios": [scenario.model_copy(update=changed.get(scenario.id)) for scenario in self.scenarios],
+            "alarms": self.alarms.including(alarms),
+        }
+        return Snapshot(**{name: getattr(self, name) for name in Snapshot.model_fields} | things)
 
 
 class Site(Protocol):
@@ -187,7 +179,8 @@ class Site(Protocol):
     @property
     def writable(self) -> frozenset[SiteField]: ...
 
-    def snapshot(self) -> Snapshot: ...
+    def snapshot(self, with_alarms: bool = True) -> Snapshot:
+        """As it is now, past any cache. Without alarms it is quick, whatever their number or their troubles."""
 
     def picture(self, thing: Camera | Alarm) -> bytes | None:
         """A JPEG of what the camera sees, or saw when the alarm went off."""
