@@ -14,12 +14,13 @@ import psutil
 import pytest
 
 from app.assistant import Options, open_assistant
-from app.backup import back_up, restore
+from app.backup import back_up
 from app.connections import Connections
 from app.doctor import examine, write_bundle
 from app.home import Home
 from app.models.catalogue import ESSENTIAL_PROFILES, catalogued
 from app.models.store import ModelStore
+from app.restore import restore
 from knowledge.base.wording import UserError
 from tests.fake_systems import REST_ORDERS, FakeFrigate, Stores, spec_file
 from tests.support import Chat, add, import_api, make_pdf, quietly
@@ -166,9 +167,9 @@ def test_a_backup_made_while_running_restores_and_the_newer_data_is_kept(home, s
     with pytest.raises(UserError, match="Nothing was changed"):
         restore(home, cut)
     assert backup.stat().st_mode & 0o777 == 0o600
-    for folder, interval in ((restore(home, backup), 55), (home.folder, 44)):
+    for folder, has_later_change in ((restore(home, backup), True), (home.folder, False)):
         with open_assistant(Home(folder), store, Options(), quietly) as assistant:
-            assert Chat(assistant).value("cam-04", "detection_interval_s") == interval
+            assert ("dock 2 interval 55 seconds" in assistant.history.messages(chat.id)) == has_later_change
             assert "4200" in Chat(assistant).say(QUESTION).text
 
 

@@ -3,8 +3,7 @@
 from argparse import Namespace
 
 from app.backup import back_up
-from app.backup import restore as restore_from
-from app.cli.console import printable
+from app.cli.console import printable, read_secret
 from app.home import Home
 from knowledge.base.wording import Phrase
 
@@ -28,5 +27,10 @@ def backup(options: Namespace) -> int:
 
 
 def restore(options: Namespace) -> int:
-    print(printable(Phrase("setup.restored", path=restore_from(Home(), options.file))))
+    from app.restore import present_settings
+    from app.restore import restore as restore_from
+
+    home = Home()
+    pin = read_secret(printable(Phrase("terminal.pin"))) if present_settings(home).access.pin_hash else ""
+    print(printable(Phrase("setup.restored", path=restore_from(home, options.file, pin))))
     return 0

@@ -30,3 +30,8 @@ def sha256_of(path: Path) -> str:
 def fingerprint(*parts: object) -> str:
     """A short name for whatever is derived from these parts."""
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:24]
+
+
+def matching(folder: Path, *patterns: str) -> list[Path]:
+    """Without the scratch files of `replacing`."""
+    return [path for pattern in patterns for path in folder.glob(pattern) if path.suffix != ".tmp"]

@@ -1,0 +1,114 @@
+"""Going back to a backup. Conversations, library and preferences go back; guards and records of the site do not."""
+
+import heapq
+import shutil
+import sqlite3
+import tempfile
+import zipfile
+import zlib
+from collections import Counter
+from contextlib import closing
+from datetime import datetime
+from pathlib import Path
+
+from app.backup import MARK
+from app.connections import Connections
+from app.home import Home, Settings
+from knowledge.base.database import Database
+from knowledge.base.files import matching
+from knowledge.base.wording import UserError, problem
+from tools import audit
+from tools.access import Policy, Rule
+
+ROLLED_BACK = ("history.db*", "library.db*", "shared-library.db*", "originals", "imports", "index*")
+RULES_BY_STRICTNESS: tuple[Rule, ...] = ("allowed", "supervisor", "forbidden")
+SELECT_RECORDS = "SELECT at, site, event, body FROM records ORDER BY id"
+
+
+def restore(home: Home, path: Path, pin: str = "") -> Path:
+    """Nothing is touched until all of it has been read. Returns where the data that was there now lies."""
+    with home.exclusive("window"), home.exclusive(), tempfile.TemporaryDirectory(dir=home.folder) as scratch:
+        staging, present = Path(scratch), present_settings(home)
+        if present.access.pin_hash:
+            Connections(home, pin).authorise()
+        settings = _merged_settings(present, _unpack(path, staging))
+        (staging / "settings.json").write_text(settings.model_dump_json(indent=2), encoding="utf-8")
+        _merge_audit(staging / "audit.db", home.folder / "audit.db")
+        aside = Path(tempfile.mkdtemp(prefix=f"before-restore-{datetime.now():%Y%m%d-%H%M}-", dir=home.folder))
+        for file in matching(home.folder, "settings.json"):  # Copied, so that a crash never leaves it without a PIN.
+            shutil.copy(file, aside)
+        for entry in matching(home.folder, *ROLLED_BACK):
+            entry.rename(aside / entry.name)
+        new_sites = [site for site in matching(staging, "site-*.db") if not (home.folder / site.name).exists()]
+        for entry in [*matching(staging, "settings.json", *ROLLED_BACK), *new_sites]:
+            entry.replace(home.folder / entry.name)
+    return aside
+
+
+def present_settings(home: Home) -> Settings:
+    """Settings that cannot be read are one reason to restore."""
+    try:
+        return home.settings
+    except UserError:
+        return Settings()
+
+
+def _unpack(path: Path, staging: Path) -> Settings:
+    try:
+        with zipfile.ZipFile(path) as backup:
+            if backup.comment != MARK:
+                raise problem("bad_backup", path=path)
+            if sum(entry.file_size for entry in backup.infolist()) > shutil.disk_usage(staging).free:
+                raise problem("disk_full")
+            backup.extractall(staging)
+    except (zipfile.BadZipFile, zlib.error, EOFError) as error:
+        raise problem("bad_backup", path=path) from error
+    return Home(staging).settings
+
+
+def _merged_settings(present: Settings, saved: Settings) -> Settings:
+    """The connected site stays, since temporary changes may be running on it. So does a later review of an import."""
+    reviewed = {
+        name: source
+        for name, source in present.imports.items()
+        if name in saved.imports and saved.imports[name].version == source.version
+    }
+    kept = {"access": _merged_policy(present.access, saved.access), "site": present.site or saved.site}
+    return saved.model_copy(update=kept | {"imports": saved.imports | reviewed})
+
+
+def _merged_policy(present: Policy, saved: Policy) -> Policy:
+    """A supervisor's policy stands. Without one, as on a new PC, the stricter of the two holds in each point."""
+    if present.pin_hash:
+        return present
+    rules = {
+        tool: max(rule, saved.rules.get(tool, rule), key=RULES_BY_STRICTNESS.index)
+        for tool, rule in (saved.rules | present.rules).items()
+    }
+    return Policy(role="viewer" if present.role == "viewer" else saved.role, rules=rules, pin_hash=saved.pin_hash)
+
+
+def _merge_audit(saved: Path, present: Path) -> None:
+    """Each side keeps its own order, even where its clock was set back."""
+    if not saved.exists():
+        return
+    with closing(sqlite3.connect(saved)) as source:
+        has_records = source.execute("SELECT 1 FROM sqlite_master WHERE name = 'records'").fetchone()
+        theirs = source.execute(SELECT_RECORDS).fetchall() if has_records else []
+    with closing(Database(present, audit.MIGRATIONS)) as database:
+        ours = [tuple(row) for row in database.rows(SELECT_RECORDS)]
+        if missing := list((Counter(theirs) - Counter(ours)).elements()):
+            _rewrite_records(database, list(heapq.merge(missing, ours, key=lambda row: row[0])))
+
+
+def _rewrite_records(database: Database, rows: list[tuple[str, ...]]) -> None:
+    """Records are read in the order of their ids, so older ones cannot simply be appended."""
+    triggers = database.rows("SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'records'")
+    with database.transaction() as connection:
+        connection.execute("BEGIN IMMEDIATE")
+        for name, _ in triggers:
+            connection.execute(f"DROP TRIGGER {name}")
+        connection.execute("DELETE FROM records")
+        connection.executemany("INSERT INTO records (at, site, event, body) VALUES (?, ?, ?, ?)", rows)
+        for _, definition in triggers:
+            connection.execute(definition)
