@@ -66,8 +66,8 @@ def write_clip(path):
 
 
 @contextmanager
-def motion(folder, names=("Scrap Yard", "Boiler Room"), more=""):
-    """Yields the address of its web control. With one name, it runs without camera files."""
+def motion(folder, names=("Scrap Yard", "Boiler Room"), more="", is_open=True):
+    """Yields the address of its web control. With one name, it runs without camera files. `more` overrides."""
     write_clip(folder / "clip.y4m")
     (folder / "pictures").mkdir()
     port = free_port()
@@ -82,7 +82,9 @@ def motion(folder, names=("Scrap Yard", "Boiler Room"), more=""):
         shared += f"\ncamera {folder}/{number}.conf" if len(names) > 1 else f"\ncamera_name {name}"
     (folder / "motion.conf").write_text("\n".join(line.strip() for line in shared.splitlines()) + "\n")
     url = f"http://127.0.0.1:{port}"
-    with running(["motion", "-n", "-c", folder / "motion.conf"], f"{url}/0/detection/connection", "" if more else "OK"):
+    with running(
+        ["motion", "-n", "-c", folder / "motion.conf"], f"{url}/0/detection/connection", "OK" if is_open else ""
+    ):
         yield url
 
 

@@ -78,7 +78,7 @@ def test_check_every_30_seconds_changes_a_real_detector(motion, start):
 def test_motion_with_one_camera_and_a_password(tmp_path, method):
     login = f"webcontrol_auth_method {method}\nwebcontrol_authentication shift:pw"
     home = Home(tmp_path / "home")
-    with daemons.motion(tmp_path, ["Gatehouse"], login) as url:
+    with daemons.motion(tmp_path, ["Gatehouse"], login, is_open=False) as url:
         connection = Connection(kind="motion", url=url, user="shift")
         with pytest.raises(UserError, match="login or key"):
             Connections(home).use_site(connection, "wrong")
@@ -122,7 +122,7 @@ def test_only_a_connection_that_answers_is_kept(tmp_path, secrets):
                 Connections(home).use_site(connection, "wrong")
         assert (home.settings.site, secrets) == (None, {})
         summary = Connections(home).use_site(Connection(kind="frigate", url=url, user="shift"), "right")
-        assert str(UserError(summary)).endswith("It can change: sensitivity, targets.")
+        assert str(UserError(summary)).endswith("It can change: sensitivity, monitoring, targets.")
     Connections(home).use_site(None)
     assert (home.settings.site, secrets) == (None, {})
 

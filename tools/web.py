@@ -4,9 +4,9 @@ import json
 import logging
 import ssl
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +17,7 @@ from tools.keychain import without_secrets
 
 TIMEOUT_S, CONNECT_S, LARGEST_REPLY_MB = 15, 3, 20
 LONGEST_CAUSE = 300  # characters
+OUT_OF_DATE = (9, 10)  # OpenSSL's codes for a certificate that is not yet valid, or no longer.
 
 logging.getLogger("httpx").setLevel(logging.WARNING)  # It logs whole addresses, which may hold a key.
 
@@ -25,12 +26,20 @@ class NoAnswer(UserError, TimeoutError):
     """The request may or may not have arrived."""
 
 
+class Refused(UserError):
+    """The system answered, with this HTTP status."""
+
+    def __init__(self, phrase: Phrase, status: int) -> None:
+        super().__init__(phrase)
+        self.status = status
+
+
 @dataclass(frozen=True)
 class Answer:
     status: int
     content: bytes
     next_link: str = ""
-    challenge: str = ""
+    headers: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def text(self) -> str:
@@ -67,7 +76,8 @@ class Web:
     def __init__(
         self, url: str, certificate: Path | None = None, secrets: Iterable[str] = (), timeout_s: float = TIMEOUT_S
     ) -> None:
-        self.base, self.secrets, self._timeout_s = checked_url(url), list(secrets), timeout_s
+        self.base, self.secrets, self.timeout_s = checked_url(url), list(secrets), timeout_s
+        self._certificate = certificate
         timeout = httpx.Timeout(timeout_s, connect=CONNECT_S)
         # A proxy in the environment is no connection that the user set up here.
         self.client = httpx.Client(verify=trust(certificate), timeout=timeout, trust_env=False)
@@ -83,14 +93,13 @@ class Web:
         return (other.scheme, other.host, other.port) == (self.base.scheme, self.base.host, self.base.port)
 
     def send(self, method: str, url: str, **options: Any) -> Answer:
-        with self._stream(method, url, **options) as response:
+        with self.stream(method, url, **options) as response:
             content = b"".join(self._bounded(response.iter_bytes()))
-        next_link, challenge = response.links.get("next", {}).get("url", ""), response.headers.get("www-authenticate")
-        return Answer(response.status_code, content, next_link, challenge or "")
+        return Answer(response.status_code, content, response.links.get("next", {}).get("url", ""), response.headers)
 
     def lines(self, path: str, **options: Any) -> Iterator[str]:
         """Of the answer to a POST, as they arrive."""
-        with self._stream("POST", self.address(path), **options) as response:
+        with self.stream("POST", self.address(path), **options) as response:
             if not response.is_success:
                 self.checked(Answer(response.status_code, b"".join(self._bounded(response.iter_bytes()))))
             rest = b""
@@ -99,7 +108,7 @@ class Web:
                 yield from (line.decode(errors="replace") for line in whole)
 
     @contextmanager
-    def _stream(self, method: str, url: str, **options: Any) -> Iterator[httpx.Response]:
+    def stream(self, method: str, url: str, **options: Any) -> Iterator[httpx.Response]:
         if not self.is_own(url):
             raise problem("other_host")
         host = self.base.netloc.decode()
@@ -107,12 +116,24 @@ class Web:
             with self.client.stream(method, url, **options) as response:
                 yield response
         except (httpx.ConnectError, httpx.ConnectTimeout) as error:
-            raise problem("unreachable", host=host, cause=self.cause(str(error))) from None
+            raise self._unreachable(host, error) from None
         except httpx.HTTPError:
             raise NoAnswer(Phrase("error.no_answer", host=host)) from None
 
+    def _unreachable(self, host: str, error: BaseException) -> UserError:
+        cause: BaseException | None = error
+        while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+            cause = cause.__cause__ or cause.__context__
+        if not cause:
+            return problem("unreachable", host=host, cause=self.cause(str(error)))
+        if cause.verify_code in OUT_OF_DATE:
+            return problem("certificate_expired", host=host)
+        if self._certificate:
+            return problem("certificate_changed", host=host, path=self._certificate)
+        return problem("certificate_unknown", host=host, cause=cause.verify_message)
+
     def _bounded(self, chunks: Iterator[bytes]) -> Iterator[bytes]:
-        deadline, size = time.monotonic() + self._timeout_s, 0
+        deadline, size = time.monotonic() + self.timeout_s, 0
         for chunk in chunks:
             if (size := size + len(chunk)) > LARGEST_REPLY_MB * 10**6:
                 raise NoAnswer(Phrase("error.reply_too_large", limit=LARGEST_REPLY_MB))
@@ -128,7 +149,7 @@ class Web:
             raise problem("redirected")
         if not httpx.codes.is_success(answer.status):
             key = "not_admitted" if answer.status in (401, 403) else "http_status"
-            raise problem(key, status=answer.status, cause=self.cause(answer.text))
+            raise Refused(Phrase(f"error.{key}", status=answer.status, cause=self.cause(answer.text)), answer.status)
         return answer
 
     def cause(self, text: str) -> str:

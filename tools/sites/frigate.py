@@ -1,154 +1,139 @@
-"""Frigate NVR, over its HTTP API."""
+"""Frigate NVR as a site."""
 
-import re
+import time
 from collections.abc import Callable
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta
-from functools import cached_property
 from pathlib import Path
-from typing import Any
 from urllib.parse import quote
 
-from knowledge.base.wording import UserError, problem
-from tools.sites.alarms import Alarm, Alarms, AlarmStatus, gravest_first
-from tools.sites.connector import ALARM_DAYS, MOST_ALARMS, TIMEOUT_S, Connection, Marks
+from knowledge.base.wording import problem
+from tools.sites.alarm_copy import AlarmCopy
+from tools.sites.alarms import Alarm, Alarms
+from tools.sites.connector import Connection, Scale
+from tools.sites.frigate_api import FrigateApi
+from tools.sites.frigate_labels import label_of, target_of
+from tools.sites.frigate_pictures import alarm_picture, live_picture
+from tools.sites.frigate_reviews import Reviews
+from tools.sites.frigate_state import DAY_S, FrigateState, read_state
 from tools.sites.site import Area, Camera, Change, SiteField, Snapshot
-from tools.web import Answer, Web
+from tools.sites.store import SiteStore
 
 # Of motion.threshold. Useful values are low, so the scale is steep only where a camera is as good as off.
 THRESHOLDS = [round(255 - 8.7 * level) if level < 20 else 101 - level for level in range(101)]
-TYPE_OF_LABEL = {"car": "vehicle"}
-LABEL_OF_TYPE = {kind: label for label, kind in TYPE_OF_LABEL.items()}
-FIRST_WITH_SWITCHES = (0, 18)
+FIRST_WITH_LIVE_CONFIG = (0, 17)
+FIRST_WITH_HTTP_SWITCHES = (0, 18)
 
 
 class Frigate:
+    """For any thread."""
+
     is_practice = False
 
     def __init__(self, folder: Path, connection: Connection, password: Callable[[], str]) -> None:
-        self.id, self._user, self._password = connection.id, connection.user, password
-        self._web = Web(f"{connection.url.rstrip('/').removesuffix('/api')}/api", connection.certificate, (), TIMEOUT_S)
-        self._marks = Marks(folder, connection, THRESHOLDS)
-        self._token = ""
+        self.id = connection.id
+        self._api, self._store = FrigateApi(connection, password), SiteStore(folder, connection.id)
+        self._scale, self._copy = Scale(self._store, THRESHOLDS), AlarmCopy(self._store)
+        self._reviews = Reviews(self._api, self._copy)
+        self._last_state: FrigateState | None = None
 
     def close(self) -> None:
-        self._web.close()
-        self._marks.close()
+        self._reviews.close()
+        self._api.close()
+        self._store.close()
 
-    @cached_property
+    @property
     def writable(self) -> frozenset[SiteField]:
-        version = tuple(map(int, re.findall(r"\d+", self._call("GET", "/version").text)[:2]))
-        always = frozenset[SiteField]({"sensitivity", "targets", "status"})
-        return always | {"monitoring"} if version >= FIRST_WITH_SWITCHES else always
+        state = self._state()
+        if not state.is_admin:
+            return frozenset({"status"})
+        if state.version < FIRST_WITH_LIVE_CONFIG:
+            return frozenset({"status", "monitoring"})
+        return frozenset({"status", "monitoring", "sensitivity", "targets"})
 
     def snapshot(self, with_alarms: bool = True) -> Snapshot:
-        config, stats = self._call("GET", "/config").json(), self._call("GET", "/stats").json()
-        groups = {name: group["cameras"] for name, group in config.get("camera_groups", {}).items()}
+        self._last_state = state = read_state(self._api)
+        groups = state.config.get("camera_groups", {})
+        areas = {camera: name for name, group in reversed(groups.items()) for camera in group["cameras"]}
         cameras = [
             Camera(
                 id=name,
                 name=camera.get("friendly_name") or name.replace("_", " "),
-                area=next((group for group, members in groups.items() if name in members), ""),
-                online=stats["cameras"].get(name, {}).get("camera_fps", 0) > 0,
-                monitoring=camera.get("enabled", True) and camera["detect"]["enabled"],
+                area=areas.get(name, ""),
+                online=state.stats["cameras"].get(name, {}).get("camera_fps", 0) > 0,
+                monitoring=all(state.switches[name].values()),
                 detection_interval_s=0,
-                sensitivity=self._marks.sensitivity(camera["motion"]["threshold"]),
-                targets=[TYPE_OF_LABEL.get(label, label) for label in camera["objects"]["track"]],
+                sensitivity=self._scale.sensitivity(camera["motion"]["threshold"]),
+                targets=[target_of(label) for label in camera["objects"]["track"]],
             )
-            for name, camera in config["cameras"].items()
+            for name, camera in state.cameras.items()
         ]
         # Frigate accepts any label, even one that its model will never report.
-        models = [detector.get("model") or {} for detector in config.get("detectors", {}).values()]
-        labels = {label for model in models for label in model.get("labelmap", {}).values()}
+        models = [detector.get("model") or {} for detector in state.config.get("detectors", {}).values()]
+        known = {target_of(label) for model in models for label in model.get("labelmap", {}).values()}
         return Snapshot(
-            name=f"Frigate ({self._web.base.host})",
-            areas=[Area(name=name) for name in groups],
+            name=f"Frigate ({self._api.host})",
+            areas=[Area(name=name) for name, group in groups.items() if state.cameras.keys() & group["cameras"]],
             cameras=cameras,
-            alarms=Alarms().including(self._alarms(set(config["cameras"])) if with_alarms else ()),
+            alarms=self._reviews.alarms(state) if with_alarms else Alarms(),
             settings=("sensitivity", "monitoring", "targets"),
-            detectable=sorted(
-                {TYPE_OF_LABEL.get(label, label) for label in labels}.union(*(c.targets for c in cameras))
-            ),
+            detectable=sorted(known.union(*(camera.targets for camera in cameras))),
         )
 
     def write(self, change: Change) -> None:
-        camera = change.target
+        if change.field == "status":
+            self._reviews.write(change)
+            return
+        camera, state = change.target, self._state()
+        if camera not in state.cameras:
+            raise problem("target_gone", target=camera)
+        if change.field not in self.writable:  # 0.16 would let a viewer switch, and all answer success for nothing.
+            raise problem("frigate_cannot")
         match change.field, change.after:
-            case "monitoring", on:
-                self._call("PUT", f"/camera/{quote(camera, '')}/set/detect", json={"value": "ON" if on else "OFF"})
-            case "sensitivity", level:
-                present = self._call("GET", "/config").json()["cameras"][camera]["motion"]["threshold"]
-                self._configure(camera, "motion", threshold=self._marks.threshold(camera, level, present))
+            case "monitoring", True:
+                self._resume(change, state)
+            case "monitoring", False:
+                self._pause(change)
+            case "sensitivity", int(level):
+                present = state.cameras[camera]["motion"]["threshold"]
+                self._configure(camera, "motion", threshold=self._scale.threshold(camera, level, present))
             case "targets", list(types):
-                self._configure(camera, "objects", track=[LABEL_OF_TYPE.get(kind, kind) for kind in types])
-            case "status", status:
-                viewed = {"ids": [self._marks.own_id(change.target)], "reviewed": status != "open"}
-                self._call("POST", "/reviews/viewed", json=viewed)
-                # Frigate's own false_positive call would upload the picture to a cloud service.
-                self._marks.mark(change.target, status, change.reason)
+                self._configure(camera, "objects", track=[label_of(kind) for kind in types])
 
     def picture(self, thing: Camera | Alarm) -> bytes | None:
-        if isinstance(thing, Camera):
-            return self._call("GET", f"/{quote(thing.id, '')}/latest.jpg").content
-        item = self._call("GET", f"/review/{quote(self._marks.own_id(thing.id), '')}").json()
-        for event in item["data"]["detections"][:1]:
-            for size in ("snapshot", "thumbnail"):  # Snapshots can be switched off.
-                with suppress(UserError):
-                    return self._call("GET", f"/events/{quote(event, '')}/{size}.jpg").content
-        return None
+        if isinstance(thing, Alarm):
+            return alarm_picture(self._api, thing, self._copy.named(thing.id).own_id)
+        # The statistics of a camera that is switched off may stand still.
+        is_enabled = self._state().switches.get(thing.id, {}).get("enabled", False)
+        return live_picture(self._api, thing.model_copy(update={"online": thing.online and is_enabled}))
 
-    def _alarms(self, cameras: set[str]) -> list[Alarm]:
-        query = {"after": (datetime.now(UTC) - timedelta(days=ALARM_DAYS)).timestamp(), "limit": MOST_ALARMS}
-        items = {
-            item["id"]: item
-            for reviewed in (0, 1)
-            for item in self._call("GET", "/review", params=query | {"reviewed": reviewed}).json()
-            if item["camera"] in cameras
-        }
-        alarms = []
-        for own_id, (name, mark, reason) in self._marks.alarms(
-            sorted(items, key=lambda i: items[i]["start_time"])
-        ).items():
-            item = items[own_id]
-            labels = [label.removesuffix("-verified") for label in item["data"]["objects"] + item["data"]["audio"]]
-            closed: AlarmStatus = "false_alarm" if mark == "false_alarm" else "acknowledged"
-            status = closed if item["has_been_reviewed"] else "open"
-            alarms.append(
-                Alarm(
-                    id=name,
-                    camera=item["camera"],
-                    types=gravest_first(TYPE_OF_LABEL.get(label, label) for label in labels or ["motion"]),
-                    at=datetime.fromtimestamp(item["start_time"], UTC).astimezone(),
-                    status=status,
-                    reason=reason if status == "false_alarm" else "",
-                )
-            )
-        return alarms
+    def _state(self) -> FrigateState:
+        """As the last snapshot saw it. To read it for each of many writes would cost the square of their number."""
+        self._last_state = self._last_state or read_state(self._api)
+        return self._last_state
+
+    def _resume(self, change: Change, state: FrigateState) -> None:
+        camera, switches = change.target, state.switches[change.target]
+        if not switches["enabled"]:
+            if not state.cameras[camera].get("enabled_in_config", True):
+                raise problem("frigate_camera_disabled", name=camera)
+            until = time.time() + 60 * (change.for_minutes or 0) + DAY_S
+            self._store.note(f"were off {camera}", [until, [name for name, is_on in switches.items() if not is_on]])
+            self._switch(camera, "enabled", "ON")
+        self._switch(camera, "detect", "ON")
+
+    def _pause(self, change: Change) -> None:
+        """Stop just the detection, unless this takes back the resuming of a camera that was off altogether."""
+        until, were_off = self._store.noted(f"were off {change.target}") or (0, [])
+        for switch in were_off if time.time() < until and not change.for_minutes else ["detect"]:
+            self._switch(change.target, switch, "OFF")
+
+    def _switch(self, camera: str, switch: str, value: str) -> None:
+        if self._state().version >= FIRST_WITH_HTTP_SWITCHES:
+            self._api.call("PUT", f"/camera/{quote(camera, '')}/set/{switch}", json={"value": value})
+        else:  # As Frigate's own page does.
+            self._api.ask(f"{camera}/{switch}/set", value, f"{camera}/{switch}/state")
 
     def _configure(self, camera: str, section: str, **values: object) -> None:
         """Without the topic, the running workers would keep the old value."""
         change = {"cameras": {camera: {section: values}}}
         body = {"requires_restart": 0, "update_topic": f"config/cameras/{camera}/{section}", "config_data": change}
-        self._call("PUT", "/config/set", json=body)
-
-    def _call(self, method: str, path: str, **options: Any) -> Answer:
-        def send() -> Answer:
-            headers = {"Authorization": f"Bearer {self._token}"} if self._token else {}
-            return self._web.send(method, self._web.address(path), headers=headers, **options)
-
-        answer = send()
-        if answer.status == 401 and self._user:  # Nothing was done, so even a write may be sent again.
-            self._log_in()
-            answer = send()
-        return self._web.checked(answer)
-
-    def _log_in(self) -> None:
-        answer = self._web.send(
-            "POST", self._web.address("/login"), json={"user": self._user, "password": self._password()}
-        )
-        # The cookie's name can be configured, and one marked secure is not sent back over plain HTTP.
-        tokens = [cookie.value for cookie in self._web.client.cookies.jar if cookie.value]
-        self._web.client.cookies.clear()
-        if answer.status != 200 or not tokens:
-            raise problem("login_refused", user=self._user, status=answer.status)
-        self._token = tokens[0]
+        self._api.call("PUT", "/config/set", json=body)
