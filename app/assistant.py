@@ -7,33 +7,35 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from app.agent.compose import outcome_reply, plain_reply, proposed_again
+from app.agent.compose import plain_reply, proposed_again
 from app.agent.loop import Agent, OnDraft
+from app.agent.outcomes import outcome_reply
 from app.agent.read_ahead import ReadAhead
 from app.agent.reply import Reply
 from app.agent.turn import Memory
-from app.connections import open_site
+from app.announcing import announcer, kept
+from app.connections import open_promises
 from app.documents import Documents, OnStatus, open_documents
 from app.history import History
 from app.home import Home
 from app.models.choice import Running, load_or_fall_back
 from app.models.store import ModelStore, OnDownload
-from knowledge.base.wording import Phrase, UserError, explained, language_of, problem, say
+from knowledge.base.wording import Phrase, UserError, explained, language_of, problem
 from tools.access import Access, PinError
-from tools.audit import Audit, Record
 from tools.builtin import builtin_tools
 from tools.context import Context, Focus, Services
 from tools.declaration import Call, Question
-from tools.gate import Gate, Proposal
+from tools.gate import Gate, Proposal, ReasonMissing
 from tools.imported.toolbox import Toolbox
 from tools.language.scan import scan
+from tools.promises.service import Promises
 from tools.ranking import Ranker
 from tools.sites.lookout import Lookout, Sight
 from tools.sites.site import Site
 
 log = logging.getLogger(__name__)
 LONGEST_MESSAGE = 1000  # characters
-REVERT_CHECK_S, LOOK_EVERY_S = 1, 3
+LOOK_EVERY_S = 3
 
 
 @dataclass(frozen=True)
@@ -49,13 +51,14 @@ class Assistant:
         self,
         home: Home,
         documents: Documents,
-        site: Site,
+        promises: Promises,
         running: Running,
         cache_folder: Path,
         use_shortcut: bool = True,
     ) -> None:
-        self.home, self.documents, self.site, self.running = home, documents, site, running
-        self.history, self.audit = History(home.folder), Audit(home.folder)
+        self.home, self.documents, self.promises, self.running = home, documents, promises, running
+        self.site = site = promises.site
+        self.history, self.audit = History(home.folder), promises.audit
         self.access = Access(lambda: home.settings.access)
         self.lookout, self.toolbox = (
             Lookout(site),
@@ -68,6 +71,7 @@ class Assistant:
             documents.library,
             documents.search,
             self.audit,
+            promises.keeper,
             builtin_tools(),
             emergency_contact=lambda: home.settings.emergency_contact,
             model_name=lambda: self.running.model.title,
@@ -88,9 +92,8 @@ class Assistant:
             thread.join()
         self.running.chat.close()
         self.toolbox.close()
-        self.site.close()
+        self.promises.listener = None
         self.history.close()
-        self.audit.close()
 
     def use_model(self, running: Running) -> None:
         with self.read_ahead.paused():
@@ -107,11 +110,13 @@ class Assistant:
 
     def use_site(self, site: Site) -> None:
         """Whatever awaited confirmation, or could be followed up, was about the old one."""
-        before, self.site, self.lookout = self.site, site, Lookout(site)
-        self._agent.services = replace(self._agent.services, site=site, lookout=self.lookout)
+        self.promises.use(site)
+        self.site, self.lookout = site, Lookout(site)
+        self._agent.services = replace(
+            self._agent.services, site=site, lookout=self.lookout, keeper=self.promises.keeper
+        )
         self.gate = self._agent.gate = Gate(self._agent.services, self.access)
         self._memories.clear()
-        before.close()
 
     def prepare_imports(self) -> None:
         """So that the first request does not wait for their vectors."""
@@ -162,12 +167,12 @@ class Assistant:
             reply, self._memories[conversation] = self._agent.perform(conversation, call, context, memory)
         return self._kept(conversation, reply)
 
-    def decide(self, conversation: str, proposal_id: str, confirm: bool, pin: str = "") -> Reply:
+    def decide(self, conversation: str, proposal_id: str, confirm: bool, pin: str = "", reason: str = "") -> Reply:
         memory = self._memory(conversation)
         try:
             proposal = self.gate.pending(conversation, proposal_id)
             if confirm:
-                reply = self._confirmed(conversation, proposal, pin, memory)
+                reply = self._confirmed(conversation, proposal, pin, reason, memory)
             else:
                 self.gate.decline(conversation)
                 self._memories[conversation] = replace(memory, focus=replace(memory.focus, left_unconfirmed=True))
@@ -176,17 +181,22 @@ class Assistant:
             reply = plain_reply(error, memory.language)
         return self._kept(conversation, reply)
 
-    def _confirmed(self, conversation: str, proposal: Proposal, pin: str, memory: Memory) -> Reply:
+    def _confirmed(self, conversation: str, proposal: Proposal, pin: str, reason: str, memory: Memory) -> Reply:
         language = memory.language
         try:
-            result = self.gate.confirm(conversation, proposal.id, pin)
+            result = self.gate.confirm(conversation, proposal.id, pin, reason)
+        except ReasonMissing as error:
+            return proposed_again(proposal, error, language)
         except PinError as error:
             return proposed_again(replace(proposal, needs_pin=True), error, language)
         except Question:
             return plain_reply(Phrase("reply.site_changed"), language)
+        finally:
+            self.promises.tell()  # What the fresh read found came before this.
         if isinstance(result, Proposal):
             return proposed_again(result, Phrase("reply.site_changed"), language)
-        if (result.outcomes[0].change.field, result.outcomes[0].status) == ("lookup", "accepted"):  # The plan goes on.
+        first = result.record.outcomes[0]
+        if (first.change.field, first.status) == ("lookup", "accepted"):  # The plan goes on.
             reply, self._memories[conversation] = self._agent.perform(
                 conversation, proposal.calls[0], proposal.context, memory
             )
@@ -194,27 +204,32 @@ class Assistant:
         return outcome_reply(result, language)
 
     def revert(self, early: bool = False) -> list[Reply]:
-        """End the temporary changes that are due, or all of them, and say so where each was made."""
-        return self._told(self.gate.reconcile(), Phrase("reply.reconciled")) + self._told(self.gate.revert(early))
+        """One round of keeping promises: those that are due, or all. Returns what nobody has been told."""
+        replies: list[Reply] = []
+        self.promises.keep(early)
+        self.promises.tell(announcer(self.promises, self.history, replies.append))
+        return replies
 
-    def watch_reverts(self, announce: Callable[[Reply], None]) -> None:
-        """Settle what was caught in flight and carry out what is overdue; and the rest as it falls due."""
-
-        def check() -> None:
-            if self.gate.has_work_due and not self.lookout.look().trouble:
-                for reply in self.revert():
-                    announce(reply)
-
-        _surviving(check)
-        self._repeat(check, REVERT_CHECK_S)
+    def watch_reverts(self, announce: Callable[[Reply], object]) -> None:
+        """Keep what is overdue before returning, and the rest as it falls due."""
+        self.promises.listener = announcer(self.promises, self.history, announce)
+        self.promises.keep()
+        self.promises.tell()
+        self.promises.start()
 
     def watch_site(self, on_sight: Callable[[Sight], None]) -> None:
-        def look() -> None:
-            sight = (lookout := self.lookout).look(insist=True)
-            if lookout is self.lookout:
-                on_sight(sight)
+        def keep_looking() -> None:
+            pause = 0
+            while not self._closing.wait(pause):
+                pause = LOOK_EVERY_S
+                try:
+                    sight = (lookout := self.lookout).look(insist=True)
+                    if lookout is self.lookout:
+                        on_sight(sight)
+                except Exception:  # The next look may fare better.
+                    log.debug("A look at the site failed", exc_info=True)
 
-        self._repeat(look, LOOK_EVERY_S, first_after_s=0)
+        self._in_background(keep_looking)
 
     @contextmanager
     def _all_cores(self, conversation: str) -> Iterator[None]:
@@ -222,18 +237,6 @@ class Assistant:
         with self.documents.jobs.paused(), self.read_ahead.paused():
             yield
             self.anticipate(conversation, "")
-
-    def _repeat(self, work: Callable[[], None], every_s: float, first_after_s: float = REVERT_CHECK_S) -> None:
-        def repeat() -> None:
-            pause = first_after_s
-            while not self._closing.wait(pause):
-                _surviving(work)
-                pause = every_s
-
-        self._in_background(repeat)
-
-    def _told(self, records: list[Record], notice: Phrase | None = None) -> list[Reply]:
-        return [self._kept(r.conversation, outcome_reply(r, language_of(r.words), notice)) for r in records]
 
     def _decline(self, conversation: str) -> bool:
         with suppress(UserError):  # It is declined even if that cannot be recorded.
@@ -248,29 +251,24 @@ class Assistant:
         return self._memories.get(conversation, Memory())
 
     def _kept(self, conversation: str, reply: Reply) -> Reply:
-        try:
-            self.history.add(conversation, reply)
-        except UserError as error:
-            reply.message += f"\n\n⚠ {say(Phrase('reply.not_kept', cause=error), reply.language)}"
-        return reply
-
-
-def _surviving(work: Callable[[], None]) -> None:
-    try:
-        work()
-    except Exception:  # The site has just gone away, say; whatever is due stays due.
-        log.debug("A check failed", exc_info=True)
+        return kept(self.history, conversation, reply)
 
 
 @contextmanager
 def open_assistant(
-    home: Home, store: ModelStore, options: Options, on_download: OnDownload, on_status: OnStatus = lambda status: None
+    home: Home,
+    store: ModelStore,
+    options: Options,
+    on_download: OnDownload,
+    on_status: OnStatus = lambda status: None,
+    promises: Promises | None = None,
 ) -> Iterator[Assistant]:
+    """A front end opens and starts the promises itself, so that they wait for no model or library."""
     with ExitStack() as stack:
-        site = stack.enter_context(closing(open_site(home, options.site_file)))
+        promises = promises or stack.enter_context(open_promises(home, options.site_file))
         documents = stack.enter_context(open_documents(home, store, on_download, on_status))
         with documents.jobs.paused():
             running = load_or_fall_back(home, store, on_download, options.wait_for_download)
             stack.callback(running.chat.close)
-            assistant = Assistant(home, documents, site, running, store.folder, options.use_shortcut)
+            assistant = Assistant(home, documents, promises, running, store.folder, options.use_shortcut)
         yield stack.enter_context(closing(assistant))

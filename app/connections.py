@@ -1,22 +1,23 @@
 """Pointing Shiftmate at real systems, and saying who may do what there. Only what has answered is kept."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from app.home import Home, ModelServer
 from knowledge.base.wording import Joined, Phrase, lines, problem
 from tools.access import Access, hash_pin
-from tools.audit import Audit
 from tools.describe import bullets, change_line
 from tools.imported.operation import Operation
 from tools.imported.source import KeyPlace, Source
 from tools.imported.toolbox import Catalogue, System, open_caller
 from tools.keychain import Keychain
+from tools.promises.ledger import owed_to
+from tools.promises.reserve import make_room
+from tools.promises.service import Promises
 from tools.sites.connector import Connection
 from tools.sites.lookout import Lookout
 from tools.sites.practice import PracticeSite
@@ -34,6 +35,23 @@ def open_site(home: Home, site_file: Path | None = None) -> Site:
     return _connector(home, connection, lambda: Keychain(home.folder).secret(SITE, connection.url))
 
 
+@contextmanager
+def open_promises(home: Home, site_file: Path | None = None) -> Iterator[Promises]:
+    """With the site in use. They are kept once they are started."""
+
+    def open_other(site_id: str) -> Site:
+        if site_id.startswith("practice") and (home.folder / f"site-{site_id}.db").exists():
+            return PracticeSite(home.folder, site_id)
+        if (connection := home.settings.site) and connection.id == site_id:
+            return open_site(home)
+        raise problem("site_left")
+
+    with home.exclusive("promises"):
+        make_room(home.folder)
+        with closing(Promises(home.folder, open_site(home, site_file), open_other)) as promises:
+            yield promises
+
+
 def _connector(home: Home, connection: Connection, password: Callable[[], str]) -> Site:
     from tools.sites.frigate import Frigate  # A practice site does without httpx.
     from tools.sites.motion import Motion
@@ -43,7 +61,7 @@ def _connector(home: Home, connection: Connection, password: Callable[[], str]) 
 
 def summary_of(site: Site) -> Phrase:
     """The connection test. It only reads."""
-    sight = Lookout(site).look()
+    sight = Lookout(site).look(with_alarms=False)
     if sight.trouble:
         raise sight.trouble
     fields = Joined(Phrase(f"field.{name}") for name in SETTINGS if name in site.writable)
@@ -80,10 +98,10 @@ class Connections:
         """None is the practice site."""
         self.authorise()
         before = self.home.settings.site
-        with closing(Audit(self.home.folder)) as audit:
-            reverts = audit.reverts(before.id) if before and before.id != (connection and connection.id) else []
+        is_left = before and before.id != (connection and connection.id)
+        reverts, is_all_overdue = owed_to(before.id, self.home.folder) if before and is_left else ([], True)
         # One that is overdue has no site to go to, and must not hold the workstation for ever.
-        if any(revert.due > datetime.now(UTC) for revert in reverts):
+        if not is_all_overdue:
             raise problem("reverts_outstanding")
         summary = self.test_site(connection, password) if connection else Phrase("setup.practice")
         self._keep(SITE, before.url if before else None, connection.url if connection else None, password)

@@ -19,6 +19,7 @@ from knowledge.base.files import matching
 from knowledge.base.wording import UserError, problem
 from tools import audit
 from tools.access import Policy, Rule
+from tools.promises.restoring import take_over_promises
 
 ROLLED_BACK = ("history.db*", "library.db*", "shared-library.db*", "originals", "imports", "index*")
 RULES_BY_STRICTNESS: tuple[Rule, ...] = ("allowed", "supervisor", "forbidden")
@@ -27,12 +28,18 @@ SELECT_RECORDS = "SELECT at, site, event, body FROM records ORDER BY id"
 
 def restore(home: Home, path: Path, pin: str = "") -> Path:
     """Nothing is touched until all of it has been read. Returns where the data that was there now lies."""
-    with home.exclusive("window"), home.exclusive(), tempfile.TemporaryDirectory(dir=home.folder) as scratch:
+    with (
+        home.exclusive("window"),
+        home.exclusive("promises"),
+        home.exclusive(),
+        tempfile.TemporaryDirectory(dir=home.folder) as scratch,
+    ):
         staging, present = Path(scratch), present_settings(home)
         if present.access.pin_hash:
             Connections(home, pin).authorise()
         settings = _merged_settings(present, _unpack(path, staging))
         (staging / "settings.json").write_text(settings.model_dump_json(indent=2), encoding="utf-8")
+        take_over_promises(staging, home.folder)
         _merge_audit(staging / "audit.db", home.folder / "audit.db")
         aside = Path(tempfile.mkdtemp(prefix=f"before-restore-{datetime.now():%Y%m%d-%H%M}-", dir=home.folder))
         for file in matching(home.folder, "settings.json"):  # Copied, so that a crash never leaves it without a PIN.

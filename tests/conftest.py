@@ -93,6 +93,7 @@ def start(home, store):
             stack.close()
             return Chat(stack.enter_context(open_assistant(home, store, Options(**options), quietly)))
 
+        restart.close = stack.close
         yield restart
 
 

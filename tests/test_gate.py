@@ -9,7 +9,7 @@ import pytest
 from knowledge.base.wording import UserError, problem
 from tests.support import Chat
 from tools.access import LOCKED_S, MOST_WRONG_PINS, Access, Policy, hash_pin
-from tools.executor import Executor
+from tools.promises.clock import Clock
 
 SILO_70 = "set the resin silo sensitivity to 70"
 SHIPPING_40 = "set sensitivity to 40 on all shipping cameras"
@@ -24,7 +24,7 @@ def meddle(chat, target, field, value):
 @pytest.fixture
 def pass_minutes(monkeypatch):
     return lambda minutes: monkeypatch.setattr(
-        Executor, "now", staticmethod(lambda: datetime.now().astimezone() + timedelta(minutes=minutes))
+        Clock, "wall", lambda self: datetime.now().astimezone() + timedelta(minutes=minutes)
     )
 
 
@@ -91,7 +91,7 @@ def test_each_way_of_failing_is_reported_as_what_it_is_and_never_retried(chat, m
 
 def test_a_write_that_cannot_be_read_back_is_not_called_done(chat, monkeypatch):
     site = chat.assistant.site
-    monkeypatch.setattr(site, "write", lambda _: monkeypatch.setattr(site, "snapshot", lambda: 1 / 0))
+    monkeypatch.setattr(site, "write", lambda _: monkeypatch.setattr(site, "snapshot", lambda *_, **__: 1 / 0))
     reply = chat.do(SILO_70)
     assert (reply.failed, reply.outcomes[0].status) == (True, "unverified")
 
@@ -120,7 +120,7 @@ def test_a_revert_runs_only_if_the_value_is_still_ours(chat, pass_minutes, meddl
     pass_minutes(31)
     [announcement] = chat.assistant.revert()
     assert (chat.value("cam-07", "sensitivity"), announcement.failed) == (expected, bool(meddled))
-    assert not chat.assistant.gate.outstanding()
+    assert not chat.assistant.promises.running()
 
 
 def test_an_overdue_revert_is_carried_out_and_announced_at_the_next_start(start, pass_minutes):

@@ -160,7 +160,7 @@ def test_quitting_offers_to_revert(operator):
     operator.say("turn off monitoring on the truck scale for 20 minutes")
     assert "back to on after 20 min" in operator.reads(operator.dialog)
     operator.click("Confirm", operator.dialog)
-    operator.window.close()
+    operator.choose("quit")
     operator.until(lambda: operator.window.findChild(QMessageBox))
     assert operator.value("cam-02", "monitoring") is False
     operator.click("Revert now")

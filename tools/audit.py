@@ -1,10 +1,9 @@
-"""The append-only record of changes, and the temporary changes that still await their revert."""
+"""The append-only record of changes."""
 
 import csv
 import json
 import sqlite3
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from collections.abc import Container, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TextIO
@@ -15,7 +14,18 @@ from knowledge.base.database import Database
 from tools.sites.site import Change
 
 Event = Literal["declined", "approved", "finished"]
-Status = Literal["applied", "refused", "timed_out", "ignored", "unverified", "overtaken", "accepted", "interrupted"]
+Status = Literal[
+    "applied",
+    "refused",
+    "timed_out",
+    "ignored",
+    "unverified",
+    "overtaken",
+    "accepted",
+    "interrupted",
+    "overdue",
+    "abandoned",
+]
 HEADER = "time,site,who,role,words,proposal,event,tool,target,name,field,before,after,minutes,reason,outcome,detail"
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _FAILED = """EXISTS (SELECT 1 FROM json_each(body, '$.outcomes')
@@ -37,7 +47,11 @@ MIGRATIONS = [
         id INTEGER PRIMARY KEY AUTOINCREMENT, site TEXT NOT NULL,
         due TEXT NOT NULL, change TEXT NOT NULL, approval TEXT NOT NULL
     )
+    """,
     """
+    CREATE INDEX records_by_time ON records (at);
+    CREATE INDEX records_by_proposal ON records (json_extract(body, '$.proposal'))
+    """,
 ]
 
 
@@ -70,15 +84,8 @@ class Record(BaseModel):
         """With the requests that a system accepted but does not show."""
         return self.applied + [o.change for o in self.outcomes if (o.status, o.change.field) == ("accepted", "request")]
 
-
-@dataclass(frozen=True)
-class Revert:
-    id: int
-    due: datetime
-    change: Change
-    """The temporary change, as it was made."""
-    approval: Record
-    """Without its outcomes."""
+    def finished(self, outcomes: list[Outcome], at: datetime) -> "Record":
+        return self.model_copy(update={"at": at, "event": "finished", "outcomes": outcomes})
 
 
 def _stamp(moment: datetime) -> str:
@@ -92,19 +99,14 @@ class Audit:
     def close(self) -> None:
         self._database.close()
 
-    def append(
-        self, record: Record, reverts: Iterable[tuple[Change, datetime]] = (), ended: Iterable[Revert] = ()
-    ) -> None:
-        """Add a record and, in the same step, the reverts that it schedules or ends."""
-        approval = record.model_copy(update={"outcomes": []}).model_dump_json()
+    def append(self, *records: Record) -> None:
+        """One that is there already is not added again."""
+        statement = """
+            INSERT INTO records SELECT NULL, ?1, ?2, ?3, ?4
+            WHERE NOT EXISTS (SELECT 1 FROM records WHERE at = ?1 AND body = ?4)"""
+        rows = [(_stamp(record.at), record.site, record.event, record.model_dump_json()) for record in records]
         with self._database.transaction() as connection:
-            row = [_stamp(record.at), record.site, record.event, record.model_dump_json()]
-            connection.execute("INSERT INTO records VALUES (NULL, ?, ?, ?, ?)", row)
-            connection.executemany(
-                "INSERT INTO reverts VALUES (NULL, ?, ?, ?, ?)",
-                [(record.site, _stamp(due), change.model_dump_json(), approval) for change, due in reverts],
-            )
-            connection.executemany("DELETE FROM reverts WHERE id = ?", [(revert.id,) for revert in ended])
+            connection.executemany(statement, rows)
 
     def records(self) -> Iterator[Record]:
         return _records(self._database.rows("SELECT body FROM records ORDER BY id"))
@@ -126,6 +128,9 @@ class Audit:
         quoted = json.dumps(words, ensure_ascii=False)[1:-1]
         return list(_records(self._database.rows(statement, _stamp(start) if start else "", quoted, count)))
 
+    def proposals(self) -> set[str]:
+        return {row[0] for row in self._database.rows("SELECT json_extract(body, '$.proposal') FROM records")}
+
     def unsettled(self, site: str) -> list[Record]:
         """Approvals whose outcome is not known: Shiftmate ended in the middle, or the site could not be read."""
         statement = """
@@ -133,31 +138,49 @@ class Audit:
                 SELECT max(id) FROM records WHERE site = ? AND event != 'declined'
                 GROUP BY json_extract(body, '$.proposal')
             ) AND (event = 'approved' OR json_extract(body, '$.outcomes[0].status') = 'unverified') ORDER BY id"""
-        found = _records(self._database.rows(statement, site))
+        found = (record for record in _records(self._database.rows(statement, site)) if not record.is_revert)
         return [record for record in found if record.event == "approved" or not record.outcomes[0].change.is_sent]
 
-    def last_undoable(self, site: str, only: str = "") -> Record | None:
-        """Undoing again goes further back, past what is undone already or has reverted by itself."""
-        undone: dict[str | None, int] = {}
-        for record in self.finished(site):
-            if record.undoes or record.is_revert:
-                proposal = record.undoes or record.proposal
-                undone[proposal] = undone.get(proposal, 0) + len(record.applied)
-            elif len(record.made) > undone.get(record.proposal, 0) and only in ("", record.proposal):
-                return record
-        return None
+    def undoable(self, site: str, awaited: Container[tuple[str, str]]) -> Iterator[tuple[str, list[Change]]]:
+        """Each proposal, newest first, with its changes that are neither undone nor over by themselves.
 
-    def reverts(self, site: str) -> list[Revert]:
-        rows = self._database.rows("SELECT id, due, change, approval FROM reverts WHERE site = ? ORDER BY due", site)
+        `awaited` has the proposal and setting of each change that failed but may still arrive.
+        """
+        undone, reverted, seen = set[tuple[str, str]](), set[str](), set[str]()
+        for record in self.finished(site):
+            if record.is_revert:
+                reverted.update(change.setting for change in record.applied)
+            elif record.undoes:
+                undone.update((record.undoes, _undone_together(change)) for change in record.applied)
+            elif record.proposal not in seen:
+                seen.add(record.proposal)
+                standing = [
+                    change
+                    for change in self._made_by(record.proposal, awaited)
+                    if (record.proposal, _undone_together(change)) not in undone
+                    and not (change.for_minutes and change.setting in reverted)
+                ]
+                if standing:
+                    yield record.proposal, standing
+
+    def _made_by(self, proposal: str, awaited: Container[tuple[str, str]]) -> list[Change]:
+        """Those that arrived late have records of their own."""
+        statement = "SELECT body FROM records WHERE json_extract(body, '$.proposal') = ? ORDER BY id"
+        made = {}
+        for record in _records(self._database.rows(statement, proposal)):
+            on_their_way = [o.change for o in record.outcomes if (proposal, o.change.setting) in awaited]
+            made.update({} if record.is_revert else {c.setting: c for c in (*on_their_way, *record.made)})
+        return list(made.values())
+
+    def old_reverts(self) -> list[tuple[datetime, Change, Record]]:
+        rows = self._database.rows("SELECT due, change, approval FROM reverts ORDER BY id")
         return [
-            Revert(
-                number,
-                datetime.fromisoformat(due),
-                Change.model_validate_json(change),
-                Record.model_validate_json(approval),
-            )
-            for number, due, change, approval in rows
+            (datetime.fromisoformat(due), Change.model_validate_json(change), Record.model_validate_json(approval))
+            for due, change, approval in rows
         ]
+
+    def drop_old_reverts(self) -> None:
+        self._database.rows("DELETE FROM reverts")
 
     def save_csv(self, path: Path) -> None:
         # Excel reads Hangul rightly only after a byte-order mark.
@@ -184,6 +207,11 @@ class Audit:
                 writer.writerow(
                     map(_cell, [*head, *what, change.for_minutes, change.reason, outcome.status, outcome.detail])
                 )
+
+
+def _undone_together(change: Change) -> str:
+    """Adding a scenario is undone by deleting it, which has another target."""
+    return "scenarios" if change.field in ("new_scenario", "deleted") else change.setting
 
 
 def _records(rows: list[sqlite3.Row]) -> Iterator[Record]:

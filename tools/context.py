@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 
 from knowledge.base.wording import UserError
 from knowledge.library import Library
@@ -11,6 +12,7 @@ from tools.declaration import Tool
 from tools.imported.toolbox import Toolbox
 from tools.language.words import Mention, Words
 from tools.plans.errand import Errand
+from tools.promises.keeper import Keeper
 from tools.sites.lookout import Lookout
 from tools.sites.site import Site, Snapshot
 
@@ -23,6 +25,7 @@ class Services:
     library: Library
     search: Search
     audit: Audit
+    keeper: Keeper
     tools: dict[str, Tool]
     emergency_contact: Callable[[], str]
     model_name: Callable[[], str]
@@ -55,6 +58,12 @@ class Context:
     trouble: UserError | None = None
     """Why the site cannot be read now. Then `site` is good only for its names."""
     errand: Errand = field(default_factory=Errand)
+    first_read_at: datetime | None = None
+    """The site's time when the words were typed, if `site` has been read again since."""
+
+    @property
+    def typed_at(self) -> datetime:
+        return self.first_read_at or self.site.now
 
     def in_focus(self, sort: type) -> list[str]:
         return [target for target in self.focus.ids if isinstance(self.site.by_id.get(target), sort)]

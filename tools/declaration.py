@@ -68,7 +68,7 @@ class Result:
     picture: bytes | None = None
     warnings: Sequence[Phrase] = ()
     send: Callable[[Change], Outcome] | None = None
-    """Carries out the change, where that is a call of an imported tool. Only the executor calls it."""
+    """Carries out the change, where that is a call of an imported tool. Only the keeper calls it."""
 
 
 @dataclass(frozen=True)

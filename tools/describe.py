@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import get_args
+from typing import TYPE_CHECKING, get_args
 
 from knowledge.base.wording import Bilingual, Joined, Phrase, lines, say
 from tools.sites.alarms import Alarm
 from tools.sites.site import Change, DetectionType, Snapshot, Value
+
+if TYPE_CHECKING:
+    from tools.promises.keeper import Running
 
 MOST_ROWS = 16
 
@@ -58,7 +61,7 @@ def full_label(target: str, site: Snapshot) -> Bilingual:
         text = Phrase("value.scenario_of", scenario=thing.label, camera=camera.label)
     else:
         english, korean = camera.label.en, camera.label.ko
-        namesakes = sum(other.name == camera.name for other in site.cameras) > 1
+        namesakes = site.cameras_by_name[camera.name] > 1
         both = Bilingual(english, korean if korean == english else f"{korean} ({english})")
         text = Joined([both, target if namesakes else None], " · ")
     return Bilingual(say(text, "en"), say(text, "ko"))
@@ -76,7 +79,18 @@ def change_line(change: Change) -> object:
 
 def revert_note(change: Change) -> Phrase | None:
     back_to = value_text(change.field, change.back_to)
+    if change.until:
+        is_soon = (change.for_minutes or 0) < 24 * 60
+        time = change.until.strftime("%H:%M" if is_soon else "%m-%d %H:%M")
+        return Phrase("value.back_at" if change.for_minutes else "value.until", time=time, value=back_to)
     return Phrase("value.temporary", minutes=change.for_minutes, value=back_to) if change.for_minutes else None
+
+
+def running_line(running: "Running", site: Snapshot) -> object:
+    change = change_line(running.change.model_copy(update={"for_minutes": None, "until": None}))
+    back_to = value_text(running.change.field, running.change.back_to)
+    key = "system.overdue" if running.failure else "system.temporary"
+    return Phrase(key, change=change, due=time_text(running.due, site), value=back_to)
 
 
 def site_heading(site: Snapshot, is_practice: bool) -> object:

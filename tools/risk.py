@@ -15,12 +15,47 @@ LOWEST_USEFUL_SENSITIVITY, LONGEST_USEFUL_INTERVAL_S = 20, 300
 def warnings_for(changes: Sequence[Change], site: Snapshot) -> list[Phrase]:
     warnings = []
     if lost := set().union(*(_types_lost(change, site) for change in changes)) & set(LIFE_SAFETY):
-        warnings.append(Phrase("warning.life_safety", types=Joined(map(type_name, sorted(lost)))))
+        warnings.append(Phrase("warning.life_safety", types=_named(lost)))
+    removed = set().union(*(_types_lost(change, site) for change in changes if change.field == "targets"))
+    if removed := removed - lost:
+        warnings.append(Phrase("warning.removes", types=_named(removed)))
+    for status in ("false_alarm", "acknowledged"):
+        if closed := set().union(*(_grave_types_closed(change, site) for change in changes if change.after == status)):
+            warnings.append(Phrase(f"warning.{status}", types=_named(closed)))
     if any(change.field == "deleted" and change.after for change in changes):
         warnings.append(Phrase("warning.deletes"))
     if (count := len({change.target for change in changes})) > 1:
         warnings.append(Phrase("warning.bulk", count=count))
     return warnings
+
+
+def dismisses_grave_alarm(change: Change, site: Snapshot) -> bool:
+    return change.after == "false_alarm" and bool(_grave_types_closed(change, site))
+
+
+def weakens(change: Change) -> bool:
+    """Whether less is detected, or shown, afterwards."""
+    match change.field, change.before, change.after:
+        case "monitoring" | "enabled", _, is_on:
+            return not is_on
+        case "targets", list(before), list(after):
+            return not set(after).issuperset(before)
+        case "sensitivity", int(before), int(after):
+            return after < before
+        case "detection_interval_s" | "muted_minutes", int(before), int(after):
+            return after > before
+        case "status", _, status:
+            return status != "open"
+    return change.field != "new_scenario" and bool(change.after)
+
+
+def _named(types: set[str]) -> Joined:
+    return Joined(map(type_name, sorted(types)))
+
+
+def _grave_types_closed(change: Change, site: Snapshot) -> set[str]:
+    alarm = site.alarms.by_id.get(change.target) if change.field == "status" else None
+    return set(alarm.types).intersection(LIFE_SAFETY) if alarm else set()
 
 
 def _types_lost(change: Change, site: Snapshot) -> set[str]:

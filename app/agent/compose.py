@@ -5,7 +5,6 @@ import base64
 from app.agent.reply import CallMade, Reply
 from app.agent.turn import Turn
 from knowledge.base.wording import Joined, Language, Phrase, UserError, lines, say
-from tools.audit import Outcome, Record
 from tools.declaration import Question
 from tools.describe import bullets, change_line, setting_text
 from tools.gate import Proposal
@@ -57,6 +56,7 @@ def _with_proposal(reply: Reply, proposal: Proposal, *before: object) -> Reply:
     parts = [*before, *filter(None, preview.notes)]
     if preview.changes:
         reply.proposal, reply.changes, reply.needs_pin = proposal.id, preview.changes, proposal.needs_pin
+        reply.needs_reason, reply.reason = proposal.needs_reason, proposal.reason
         reply.warnings = [say(warning, reply.language) for warning in proposal.warnings]
         rows = [change_line(change) for change in preview.changes]
         bodies = [str(change.after).partition("\n")[2] or None for change in preview.changes if change.is_sent]
@@ -71,35 +71,6 @@ def _with_proposal(reply: Reply, proposal: Proposal, *before: object) -> Reply:
 
 def proposed_again(proposal: Proposal, why: object, language: Language) -> Reply:
     return _with_proposal(Reply(language=language, notice=say(why, language)), proposal, why)
-
-
-def outcome_reply(record: Record, language: Language, notice: Phrase | None = None) -> Reply:
-    if record.outcomes[0].change.is_sent:
-        return _request_reply(record.outcomes[0], language, notice)
-    applied, total = len(record.applied), len(record.outcomes)
-    key = "all" if applied == total else "some" if applied else "none"
-    heading = Phrase(f"outcome.{'reverted_' * record.is_revert}{key}", applied=applied, total=total)
-    # Failures come first, so that a long list cannot hide them.
-    rows = [
-        Joined([change_line(o.change), None if key == "all" else Phrase(f"outcome.{o.status}", detail=o.detail)], " — ")
-        for o in sorted(record.outcomes, key=lambda outcome: outcome.status == "applied")
-    ]
-    return Reply(
-        language=language,
-        message=say(lines(notice, bullets(heading, rows)), language),
-        outcomes=record.outcomes,
-        failed=key != "all",
-        undo=record.proposal if applied and not (record.is_revert or record.undoes) else "",
-    )
-
-
-def _request_reply(outcome: Outcome, language: Language, notice: Phrase | None) -> Reply:
-    text = lines(
-        notice,
-        bullets(Phrase(f"sent.{outcome.status}"), [change_line(outcome.change), *filter(None, [outcome.detail])]),
-    )
-    failed = outcome.status not in ("applied", "accepted")
-    return Reply(language=language, message=say(text, language), outcomes=[outcome], failed=failed)
 
 
 def plain_reply(text: Phrase | UserError, language: Language) -> Reply:

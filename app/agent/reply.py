@@ -45,6 +45,10 @@ class Reply(BaseModel):
     notice: str = ""
     """Why a proposal is put a second time."""
     needs_pin: bool = False
+    needs_reason: bool = False
+    """It dismisses a grave alarm, and cannot be confirmed without one."""
+    reason: str = ""
+    """As far as the words gave one."""
     outcomes: list[Outcome] = []
     """What a confirmation or a revert did, as read back from the site."""
     undo: str = ""

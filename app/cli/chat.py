@@ -1,7 +1,9 @@
 """`shiftmate chat`, for people and for scripts."""
 
 import signal
+import sys
 import threading
+import time
 import uuid
 from argparse import Namespace
 from contextlib import suppress
@@ -11,11 +13,13 @@ from pydantic import BaseModel, StrictBool, model_validator
 
 from app.agent.compose import plain_reply
 from app.agent.reply import Reply
+from app.announcing import overdue_notice
 from app.assistant import Assistant, Options, open_assistant
 from app.cli.console import ProgressLine, printable, read_secret, serve_json, tell
+from app.connections import open_promises
 from app.home import Home
 from app.models.store import ModelStore
-from knowledge.base.wording import Language, Phrase, UserError, say
+from knowledge.base.wording import Language, Phrase, UserError, lines, problem, say
 from tools.describe import MOST_ROWS, bullets, change_line
 
 MESSAGES_RECALLED = 10
@@ -27,6 +31,7 @@ class ChatLine(BaseModel):
     proposal: str | None = None
     confirm: StrictBool | None = None
     pin: str = ""
+    reason: str = ""
     source: str | None = None
 
     @model_validator(mode="after")
@@ -38,27 +43,33 @@ class ChatLine(BaseModel):
 
 def chat(options: Namespace) -> int:
     chosen = Options(options.site, use_shortcut=not options.no_shortcut)
-    with open_assistant(Home(), ModelStore(), chosen, ProgressLine().download, tell) as assistant:
-        assistant.documents.jobs.on_error = tell
-        tell(assistant.running.notice("model.get_by_command"))
-        if options.json:
-            _serve(assistant)
-        else:
-            Terminal(assistant, options.resume).run()
+    with open_promises(home := Home(), options.site) as promises:
+        promises.start()
+        if promises.were_lost:
+            tell(problem("promises_lost"))
+        with open_assistant(home, ModelStore(), chosen, ProgressLine().download, tell, promises) as assistant:
+            assistant.documents.jobs.on_error = tell
+            tell(assistant.running.notice("model.get_by_command"))
+            if options.json:
+                _serve(assistant)
+            else:
+                Terminal(assistant, options.resume).run()
     return 0
 
 
 def _serve(assistant: Assistant) -> None:
     def answer(line: ChatLine) -> Reply:
+        if notice := overdue_notice(assistant.promises):
+            tell(notice)
         if line.proposal is not None:
-            return assistant.decide(line.conversation, line.proposal, bool(line.confirm), line.pin)
+            return assistant.decide(line.conversation, line.proposal, bool(line.confirm), line.pin, line.reason)
         return assistant.send(line.conversation, line.text or "", source=line.source)
 
     assistant.watch_reverts(lambda reply: tell(reply.text))
     # A script's answers should not depend on how far the manual's first indexing has come.
     assistant.documents.wait_for_manual("ready")
     serve_json(ChatLine, answer, lambda error: plain_reply(error, "en").model_dump())
-    if assistant.gate.outstanding():
+    if assistant.promises.running():
         tell(Phrase("terminal.still_temporary"))
 
 
@@ -79,9 +90,14 @@ class Terminal:
             self._print(f"> {message}" if isinstance(message, str) else message.text)
         self._assistant.watch_reverts(lambda reply: self._print(reply.text))
         with suppress(EOFError, KeyboardInterrupt):
-            while (text := input("> ").strip()) != "/quit":
+            while (text := self._next_line()) != "/quit":
                 self._handle(text)
         self._offer_reverts()
+
+    def _next_line(self) -> str:
+        if notice := overdue_notice(self._assistant.promises):
+            self._print(lines(notice, Phrase("terminal.give_up")))
+        return input("> ").strip()
 
     def _handle(self, text: str) -> None:
         if text == "/new":
@@ -92,12 +108,18 @@ class Terminal:
                 self._print(Phrase("terminal.signed_in"))
             except UserError as error:
                 self._print(error)
+        elif text == "/giveup":
+            try:
+                self._assistant.promises.give_up(self._assistant.access)
+            except UserError as error:
+                self._print(error)
         elif text:
             reply = self._send(text)
             while reply.proposal:
                 approved = self._approves(reply)
+                reason = self._reason() if approved and reply.needs_reason and not reply.reason else ""
                 pin = self._pin() if approved and reply.needs_pin else ""
-                reply = self._assistant.decide(self._conversation, reply.proposal, approved, pin)
+                reply = self._assistant.decide(self._conversation, reply.proposal, approved, pin, reason)
                 self._print(reply.text)
 
     def _send(self, text: str) -> Reply:
@@ -137,14 +159,28 @@ class Terminal:
             return False
         return answer in ("yes", "확인") or (not in_full and answer in ("y", "네", "예"))
 
+    def _reason(self) -> str:
+        with suppress(EOFError, KeyboardInterrupt):
+            return input(say(Phrase("terminal.reason"), self._language))
+        return ""
+
     def _pin(self) -> str:
         return read_secret(say(Phrase("terminal.pin"), self._language))
 
     def _offer_reverts(self) -> None:
-        if outstanding := self._assistant.gate.outstanding():
-            self._print(bullets(Phrase("reply.outstanding"), [change_line(revert.change) for revert in outstanding]))
+        promises = self._assistant.promises
+        if running := promises.running():
+            self._print(bullets(Phrase("reply.outstanding"), [change_line(temporary.change) for temporary in running]))
             for reply in self._assistant.revert(early=True) if self._agrees("terminal.revert_now") else []:
                 self._print(reply.text)
+        if promises.must_stay and sys.stdin.isatty():
+            self._print(Phrase("terminal.staying"))
+            with suppress(KeyboardInterrupt):
+                while promises.must_stay:
+                    time.sleep(1)
+        promises.tell()
+        if promises.running():
+            self._print(Phrase("terminal.still_temporary"))
 
     def _print(self, thing: object) -> None:
         print(printable(say(thing, self._language)), end="\n\n", flush=True)

@@ -177,7 +177,8 @@ class ChatPane(QWidget):
 
         def decide(result: int) -> None:
             confirmed, pin = result == ConfirmDialog.DialogCode.Accepted, dialog.pin.text()
-            self._await(lambda: self._session.assistant.decide(conversation, proposal, confirmed, pin))
+            reason = dialog.reason.text()
+            self._await(lambda: self._session.assistant.decide(conversation, proposal, confirmed, pin, reason))
 
         dialog.finished.connect(decide)
         dialog.open()

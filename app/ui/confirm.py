@@ -1,5 +1,8 @@
 """The dialog in which a change is approved."""
 
+from collections.abc import Sequence
+from itertools import islice
+
 from PySide6.QtCore import QElapsedTimer, Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QGridLayout, QPlainTextEdit, QScrollArea, QWidget
@@ -7,11 +10,13 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QPlainTextEdit, QScrollArea,
 from app.agent.reply import Reply
 from app.ui.widgets import Translator, button, column, entry, label, named, row, styled
 from knowledge.base.wording import Joined, Phrase, lines
+from tools.arguments.free_text import LONGEST_TEXT
 from tools.describe import revert_note, value_text
 from tools.sites.site import Change
 
 ENTER_DELAY_MS = 700  # so that a second tap of the Enter that sent the request approves nothing
 WIDTH, TALLEST_LIST, CHARACTERS_A_ROW = 640, 300, 70
+ROWS_AT_ONCE = 40
 
 
 class ConfirmDialog(QDialog):
@@ -32,6 +37,12 @@ class ConfirmDialog(QDialog):
             self.accept,
             "danger" if reply.warnings else "primary",
         )
+        self.reason = entry(text("reason"), reply.reason)
+        self.reason.setMaxLength(LONGEST_TEXT)
+        self.reason.setCursorPosition(0)
+        if reply.needs_reason:
+            self.reason.textChanged.connect(lambda reason: self.confirm.setEnabled(bool(reason.strip())))
+            self.confirm.setEnabled(bool(reply.reason))
         notes = [label(f"⚠ {warning}", "warning") for warning in reply.warnings]
         if reply.notice:
             notes.insert(0, label(reply.notice, "warning"))
@@ -39,7 +50,8 @@ class ConfirmDialog(QDialog):
             column(
                 label(text("confirm_heading"), "heading"),
                 *notes,
-                *(_request(reply.changes[0], text) if reply.changes[0].is_sent else [_changes(reply, text)]),
+                *(_request(reply.changes[0], text) if reply.changes[0].is_sent else [_Changes(reply.changes, text)]),
+                *([label(text("reason"), "hint"), self.reason] if reply.needs_reason else []),
                 *([self.pin] if reply.needs_pin else []),
                 row(label(practice_note, "hint"), self.cancel, self.confirm),
                 margin=18,
@@ -49,7 +61,7 @@ class ConfirmDialog(QDialog):
             widget.setFixedWidth(widget.sizeHint().width() + 24)
         self.resize(WIDTH, self.heightForWidth(WIDTH))  # Left to Qt, a tall one would be cut short.
         # No button has the focus, so a space that was meant for the next message presses none.
-        (self.pin if reply.needs_pin else self).setFocus()
+        (self.reason if not self.confirm.isEnabled() else self.pin if reply.needs_pin else self).setFocus()
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() not in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
@@ -69,18 +81,30 @@ def _request(change: Change, text: Translator) -> list[QWidget]:
     return [label(text(change.label), "strong"), *about, label(text("request"), "hint"), shown]
 
 
-def _changes(reply: Reply, text: Translator) -> QScrollArea:
-    table = styled(QWidget(), "changes")
-    grid = QGridLayout(table)
-    for place, (heading, share) in enumerate([("target", 3), ("setting", 2), ("change", 3)]):
-        grid.addWidget(label(text(heading), "hint"), 0, place)
-        grid.setColumnStretch(place, share)
-    for line, change in enumerate(reply.changes, 1):
-        values = Joined([value_text(change.field, value) for value in (change.before, change.after)], " → ")
-        cells = [change.label, Phrase(f"field.{change.field}"), lines(values, revert_note(change))]
-        for place, cell in enumerate(cells):
-            grid.addWidget(label(text(cell), "" if place == 1 else "strong"), line, place)
-    area = named(QScrollArea(widgetResizable=True), text("change"))
-    area.setWidget(table)
-    area.setFixedHeight(min(TALLEST_LIST, table.heightForWidth(WIDTH - 60) + 8))
-    return area
+class _Changes(QScrollArea):
+    """Rows are made as they are scrolled to, so that thousands do not stall the window."""
+
+    def __init__(self, changes: Sequence[Change], text: Translator) -> None:
+        super().__init__(widgetResizable=True)
+        self._waiting, self._text = iter(changes), text
+        table = styled(QWidget(), "changes")
+        self._grid = QGridLayout(table)
+        for place, (heading, share) in enumerate([("target", 3), ("setting", 2), ("change", 3)]):
+            self._grid.addWidget(label(text(heading), "hint"), 0, place)
+            self._grid.setColumnStretch(place, share)
+        self._add_rows()
+        self.setAccessibleName(text("change"))
+        self.setWidget(table)
+        self.setFixedHeight(min(TALLEST_LIST, table.heightForWidth(WIDTH - 60) + 8))
+        self.verticalScrollBar().valueChanged.connect(self._scrolled_to)
+
+    def _scrolled_to(self, place: int) -> None:
+        if place > self.verticalScrollBar().maximum() - self.verticalScrollBar().pageStep():
+            self._add_rows()
+
+    def _add_rows(self) -> None:
+        for line, change in enumerate(islice(self._waiting, ROWS_AT_ONCE), self._grid.rowCount()):
+            values = Joined([value_text(change.field, value) for value in (change.before, change.after)], " → ")
+            cells = [change.label, Phrase(f"field.{change.field}"), lines(values, revert_note(change))]
+            for place, cell in enumerate(cells):
+                self._grid.addWidget(label(self._text(cell), "" if place == 1 else "strong"), line, place)

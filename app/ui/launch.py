@@ -71,6 +71,7 @@ class Desk(QObject):
         for part in (*old.findChildren(QDialog), old):
             part.hide()
         old.tray.hide()
+        old.overdue.timer.stop()
         (self.window.open_guide if is_guiding else self.window.open_settings)()
 
 

@@ -14,8 +14,10 @@ from app.history import Conversation
 from app.ui.audit_view import AuditView
 from app.ui.banner import Banner
 from app.ui.chat_pane import ChatPane
+from app.ui.leaving import Leaving
+from app.ui.overdue_bar import OverdueBar
 from app.ui.page_view import PageView
-from app.ui.questions import ask_choice, ask_text, open_dialog, show_text
+from app.ui.questions import ask_text, open_dialog, show_text
 from app.ui.session import Session
 from app.ui.settings.dialogs import Guide, SettingsDialog
 from app.ui.settings.general import model_actions
@@ -25,9 +27,7 @@ from app.ui.widgets import Translator, column, row
 from knowledge.base.wording import Phrase, lines
 from knowledge.library import MANUAL_SOURCES, Document
 from knowledge.pages import Citation
-from tools.audit import Revert
 from tools.declaration import Call
-from tools.describe import bullets, change_line
 
 SIZE, ROOM_FOR_ALL = (1320, 700), 1600
 MOST_ANNOUNCED = 3
@@ -52,11 +52,11 @@ class MainWindow(QMainWindow):
         super().__init__()
         self.session = session
         self._text = text = Translator(session.home.settings.language)
-        self._may_close = False
         self.banner, self.sidebar = Banner(session, text), Sidebar(session, text, lambda: self.chat.conversation)
         self.chat, self.page, self.site = ChatPane(session, text), PageView(session, text), SitePanel(session, text)
         self.tray = QSystemTrayIcon(QApplication.windowIcon(), self)
         self.tray.setVisible(QSystemTrayIcon.isSystemTrayAvailable())
+        self.overdue, self.leaving = OverdueBar(session, text), Leaving(self, self.tray, session, text)
         self._lay_out()
         self._add_menus()
         self._connect_parts()
@@ -65,6 +65,8 @@ class MainWindow(QMainWindow):
         session.greet()
 
     def come_forward(self) -> None:
+        self.leaving.stay()
+        self.show()
         self.setWindowState(self.windowState() & ~Qt.WindowState.WindowMinimized)
         self.raise_()
         self.activateWindow()
@@ -83,7 +85,7 @@ class MainWindow(QMainWindow):
         panes.setSizes([1000, 1000])
         self.page.hide()
         body = row(self.sidebar, panes, self.site)
-        whole = column(self.banner, body)
+        whole = column(column(self.banner, self.overdue), body)
         for layout in (body, whole):
             layout.setSpacing(0)
             layout.setStretch(1, 1)
@@ -107,6 +109,8 @@ class MainWindow(QMainWindow):
         self.page.shown.connect(lambda shown: self.sidebar.setVisible(not shown or self.width() >= ROOM_FOR_ALL))
         self.site.acted.connect(self.chat.act)
         self.site.alarmed.connect(self._announce)
+        self.overdue.appeared.connect(self._raise_the_alarm)
+        self.session.announced.connect(self._report)
         self.tray.activated.connect(self.come_forward)
         self.tray.messageClicked.connect(self.come_forward)
 
@@ -121,7 +125,7 @@ class MainWindow(QMainWindow):
                 "export_audit": self._export_audit,
                 "back_up": self._back_up,
                 "settings": self.open_settings,
-                "quit": self.close,
+                "quit": self.leaving.quit,
             },
             "shift_menu": {
                 "handover": lambda: self.chat.act(Call("get_handover"), text("suggest_handover")),
@@ -167,7 +171,20 @@ class MainWindow(QMainWindow):
         self.session.files_lane.run(find, self._show_document)
 
     def _announce(self, alarms: list[str]) -> None:
-        title, body = self._text("new_alarms", count=len(alarms)), "\n".join(alarms[:MOST_ANNOUNCED])
+        self._notify(self._text("new_alarms", count=len(alarms)), "\n".join(alarms[:MOST_ANNOUNCED]))
+
+    def _report(self, reply: Reply) -> None:
+        self.session.look()
+        if reply.failed:
+            self._raise_the_alarm(reply.message)
+
+    def _raise_the_alarm(self, text: str) -> None:
+        self.leaving.stay()
+        if self.isHidden() or self.isMinimized():
+            self.come_forward()
+        self._notify("Shiftmate", text)
+
+    def _notify(self, title: str, body: str) -> None:
         self.tray.showMessage(title, body.translate(NO_MARKUP), QSystemTrayIcon.MessageIcon.Warning)
         QApplication.alert(self)
 
@@ -222,30 +239,4 @@ class MainWindow(QMainWindow):
         event.accept()
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self._may_close or not self.session.is_started:
-            return
-        event.ignore()
-        self.session.stop()
-        self.session.chat_lane.run(self.session.assistant.gate.outstanding, self._offer_reverts, lambda _: self._quit())
-
-    def _offer_reverts(self, outstanding: Sequence[Revert]) -> None:
-        if not outstanding:
-            return self._quit()
-        question = self._text(
-            bullets(Phrase("reply.outstanding"), [change_line(revert.change) for revert in outstanding])
-        )
-        choices = {self._text("revert_and_quit"): self._revert_and_quit, self._text("just_quit"): self._quit}
-        return ask_choice(self, question, choices, self._text("cancel"))
-
-    def _revert_and_quit(self) -> None:
-        def finish(replies: list[Reply]) -> None:
-            for reply in replies:
-                self.chat.transcript.add(reply)
-            if not any(reply.failed for reply in replies):  # The operator must see a revert that did not work.
-                self._quit()
-
-        self.session.chat_lane.run(lambda: self.session.assistant.revert(early=True), finish)
-
-    def _quit(self) -> None:
-        self._may_close = True
-        self.close()
+        self.leaving.on_close(event)

@@ -5,12 +5,15 @@ from __future__ import annotations
 import gc
 import threading
 import time
+from collections.abc import Callable
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, Signal
 
+from app.announcing import announcer
 from app.history import History
 from app.home import Home
 from app.models.chat import Stopped
@@ -24,6 +27,7 @@ if TYPE_CHECKING:
     from app.assistant import Assistant
     from app.models.catalogue import Model
     from app.models.choice import Running
+    from tools.promises.service import Promises
 
 PROGRESS_EVERY_S = 0.1
 
@@ -54,6 +58,7 @@ class Session(QObject):
         for lane in self._lanes:
             lane.failed.connect(self.failed)
         self._assistant: Assistant | None = None
+        self.promises: Promises | None = None
         self._stack = ExitStack()
         self._start_over, self._closing = threading.Event(), threading.Event()
         self._stop = threading.Event()
@@ -118,6 +123,20 @@ class Session(QObject):
         self._site_file = None
         self.chat_lane.run(switch, switched, lambda _: self.site_changed.emit())
 
+    def after_work_in_hand(self, then: Callable[[], object]) -> None:
+        """A change that is being made may be a temporary one, and a report that is on its way may be bad news."""
+        self.stop()
+        self.chat_lane.run(self.promises.tell if self.promises else lambda: None, lambda _: then(), lambda _: then())
+
+    def revert_now(self, then: Callable[[], object]) -> None:
+        assert self.promises
+        self.chat_lane.run(partial(self.promises.keep, early=True), lambda _: then())
+
+    def give_up(self) -> None:
+        access = self._assistant.access if self._assistant else self.access
+        assert self.promises
+        self.setup_lane.run(partial(self.promises.give_up, access))
+
     def take_pack(self, path: Path) -> None:
         def take() -> None:
             from app.models.store import ModelStore
@@ -173,16 +192,23 @@ class Session(QObject):
     def _open(self) -> bool:
         """Whether a better model is still to be fetched."""
         # These imports take a while, and the window is already taking typing.
-        from app.assistant import Options, open_assistant
-        from app.models.store import ModelStore
-
         try:
+            promises = self.promises or self._start_promises()
+            from app.assistant import Options, open_assistant
+            from app.models.store import ModelStore
+
             store, options = ModelStore(self._models_folder), Options(self._site_file, wait_for_download=False)
             self._assistant = assistant = self._stack.enter_context(
-                open_assistant(self.home, store, options, self._on_download, lambda status: self._say(status, ""))
+                open_assistant(
+                    self.home, store, options, self._on_download, lambda status: self._say(status, ""), promises
+                )
             )
         finally:
             self._start_over.set()
+            if self.promises:  # By now the conversation into which they report has been loaded.
+                self.promises.listener = announcer(
+                    self.promises, self.history, self.chat_lane.on_ui(self.announced.emit)
+                )
         # A full collection of all that has been loaded would hold the window up for over a tenth of a second.
         gc.freeze()
         self._stack.callback(gc.unfreeze)
@@ -192,6 +218,15 @@ class Session(QObject):
         better = assistant.running.better
         return bool(better and not store.has(better) and not store.was_unobtainable(better))
 
+    def _start_promises(self) -> Promises:
+        from app.connections import open_promises
+
+        self.promises = self._stack.enter_context(open_promises(self.home, self._site_file))
+        self.promises.start()
+        if self.promises.were_lost:
+            self.chat_lane.on_ui(self.failed.emit)(problem("promises_lost"))
+        return self.promises
+
     def _say(self, status: object, remedy: str) -> None:
         self.status = status, remedy
         self.model_status.emit(status, remedy)
@@ -200,7 +235,6 @@ class Session(QObject):
         self.started.emit()
         self.assistant.watch_site(self.site_lane.on_ui(self.sighted.emit))
         self._show_model(self.assistant.running)
-        self.site_lane.run(lambda: self.assistant.watch_reverts(self.chat_lane.on_ui(self.announced.emit)))
         if should_fetch:
             self.use_model(None)
 

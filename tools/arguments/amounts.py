@@ -1,18 +1,19 @@
 """Numbers and lengths of time, absolute or relative."""
 
 import math
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from pydantic import Field
 
-from tools.context import Reading
+from tools.context import Context, Reading
 from tools.declaration import Question, Slot
 from tools.language.words import QUANTITIES, Mention
 from tools.sites.site import RANGES, Setting
 
 VALUE_ROLES = ("to", "by", "", "only")
 LONGEST_TEMPORARY_MINUTES = 7 * 24 * 60
+MINUTE = timedelta(minutes=1)
 How = Literal["to", "up_by", "down_by", "times"]
 
 
@@ -67,10 +68,17 @@ def _read_how(reading: Reading) -> How | None:
     return None if not directions else "up_by" if directions == ["up"] else "down_by"
 
 
+def end_named(minutes: float | None, context: Context) -> datetime | None:
+    """The time of day in the words that lay this many minutes ahead when they were typed."""
+    clocks = context.words.of("clock") if minutes else []
+    ends = (clock.value.next_after(context.typed_at) for clock in clocks)
+    return next((end for end in ends if abs((end - context.typed_at) / MINUTE - (minutes or 0)) <= 1), None)
+
+
 def _read_minutes(reading: Reading, roles: tuple[str, ...]) -> float | None:
     if until := reading.take_best(["clock"], ["until"]):
         now = reading.context.site.now
-        return float(math.ceil((until.value.next_after(now) - now) / timedelta(minutes=1)))
+        return float(math.ceil((until.value.next_after(now) - now) / MINUTE))
     length = reading.take_best(["duration"], roles)
     return float(length.value / 60) if length else None
 

@@ -1,6 +1,7 @@
 """What was changed, and taking it back."""
 
-from datetime import datetime
+import math
+from datetime import datetime, timedelta
 
 from knowledge.base.wording import Joined, Phrase, problem
 from tools.arguments.cameras import Scope
@@ -8,7 +9,9 @@ from tools.arguments.moments import Since, Until, moment_of
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import bullets, change_line, time_text
-from tools.sites.site import Change, Snapshot
+from tools.sites.site import Change
+
+MOST_NAMED = 3
 
 
 @tool("action")
@@ -16,23 +19,48 @@ def undo(context: Context) -> Result:
     """Take back the last confirmed change."""
     if context.focus.left_unconfirmed and not context.focus.undo_of:
         raise problem("never_confirmed")
-    record = context.services.audit.last_undoable(context.services.site.id, context.focus.undo_of)
-    if not record:
-        raise problem("nothing_to_undo")
-    # An undone change answers to the policy of the tool that made it.
-    changes = [_inverse(change, context.site).model_copy(update={"tool": change.tool}) for change in record.made]
-    return Result(changes=changes, undoes=record.proposal)
+    services, site, pressed = context.services, context.site, context.focus.undo_of
+    warnings: list[Phrase] = []
+    for proposal, made in services.audit.undoable(services.site.id, services.keeper.awaited()):
+        if pressed not in ("", proposal):
+            continue
+        inverses = [_inverse(change, context) for change in made]
+        if pressed or any(not site.shows(back) or services.keeper.is_unsettled(back) for back in inverses):
+            return Result(changes=inverses, undoes=proposal, warnings=warnings + _surprises(made, context))
+        warnings = [Phrase("warning.undo_earlier")]
+    raise problem("nothing_to_undo")
 
 
-def _inverse(change: Change, site: Snapshot) -> Change:
-    if change.field == "request" or change.field == "lookup":
+def _inverse(change: Change, context: Context) -> Change:
+    """It answers to the policy of the tool that made the change."""
+    site = context.site
+    if change.is_sent:
         raise problem("cannot_undo", change=change_line(change))
-    if change.field != "new_scenario":
-        return site.change(change.target, change.field, change.before)
-    scenario = site.scenario_added_by(change)
-    if not scenario:
-        raise problem("target_gone", target=change.after)
-    return site.change(scenario.id, "deleted", True)
+    if change.field == "new_scenario":
+        scenario = site.scenario_added_by(change)
+        if not scenario:
+            raise problem("target_gone", target=change.after)
+        return site.change(scenario.id, "deleted", True).model_copy(update={"tool": change.tool})
+    present, timer = site.value(change.target, change.field), change.replaces
+    if not timer:
+        return change.lasting(present, change.back_to if change.for_minutes else change.before)
+    left = context.services.keeper.time_left(timer)
+    if left <= timedelta():
+        return change.lasting(present, timer.back_to)
+    end = {"for_minutes": math.ceil(left / timedelta(minutes=1)), "until": site.now + left, "back_to": timer.back_to}
+    return change.lasting(present, change.before).model_copy(update=end)
+
+
+def _surprises(made: list[Change], context: Context) -> list[Phrase]:
+    site, keeper = context.site, context.services.keeper
+    # A mute counts down by itself.
+    moved = [c for c in made if c.field != "muted_minutes" and not site.shows(c)]
+    changed = [c.label for c in moved if site.value(c.target, c.field) != c.before]
+    names = Joined([*changed[:MOST_NAMED], "…" if changed[MOST_NAMED:] else None])
+    ends_other = any(
+        not c.for_minutes and keeper.timer_on(c.lasting(site.value(c.target, c.field), None)) for c in made
+    )
+    return [Phrase("warning.changed_since", names=names)] * bool(changed) + [Phrase("warning.ends_revert")] * ends_other
 
 
 @tool("meta")

@@ -14,7 +14,7 @@ from tools.builtin.alarms import matching_alarms
 from tools.builtin.history import change_rows
 from tools.context import Context
 from tools.declaration import Bar, Result, tool
-from tools.describe import alarm_line, bullets, change_line, full_label, site_heading, time_text, type_name
+from tools.describe import alarm_line, bullets, full_label, running_line, site_heading, time_text, type_name
 from tools.sites.alarms import Alarm
 from tools.sites.site import STATES, UNWATCHED, Camera
 
@@ -74,10 +74,7 @@ def get_handover(context: Context, since: Since = None) -> Result:
     sections: dict[str, list[object]] = {
         "open_alarms": [alarm_line(alarm, site) for alarm in open_alarms],
         "unwatched": unwatched,
-        "temporary": [
-            Phrase("system.temporary", change=change_line(revert.change), due=time_text(revert.due, site))
-            for revert in services.audit.reverts(services.site.id)
-        ],
+        "temporary": [running_line(running, site) for running in services.keeper.running()],
         "changes": change_rows(context, None, start, None),
         "false_alarms": [Joined([bar.label, bar.caption], ": ") for bar in bars],
     }

@@ -3,7 +3,7 @@
 from knowledge.base.wording import Joined, Phrase, lines
 from tools.context import Context
 from tools.declaration import Result, Tool, tool
-from tools.describe import bullets, change_line, site_heading, time_text
+from tools.describe import bullets, running_line, site_heading
 from tools.sites.site import STATES, UNWATCHED
 
 MOST_NAMED = 6
@@ -26,10 +26,9 @@ def get_system_status(context: Context) -> Result:
             )
         )
     rows.append(Phrase("system.open_alarms", count=sum(alarm.status == "open" for alarm in site.alarms)))
-    rows += [
-        Phrase("system.temporary", change=change_line(revert.change), due=time_text(revert.due, site))
-        for revert in services.audit.reverts(services.site.id)[:MOST_NAMED]
-    ]
+    running = services.keeper.running()
+    rows += [running_line(temporary, site) for temporary in running[:MOST_NAMED]]
+    rows += [Phrase("value.more", count=len(running) - MOST_NAMED)] if running[MOST_NAMED:] else []
     rows.append(Phrase("system.model", name=services.model_name()))
     return Result(bullets(site_heading(site, services.site.is_practice), rows))
 

@@ -23,13 +23,13 @@ class Lookout:
         self.last = Sight(Snapshot(name="", cameras=[]))
         self._next_try = 0.0
 
-    def look(self, insist: bool = False) -> Sight:
+    def look(self, insist: bool = False, with_alarms: bool = True) -> Sight:
         if insist or time.monotonic() >= self._next_try:
             start = time.monotonic()
             if self.last.trouble:  # Nobody else need wait while this try lasts.
                 self._next_try = start + TAKEN_AS_AWAY_S
             try:
-                self.last, self._next_try = Sight(self._site.snapshot()), 0.0
+                self.last, self._next_try = Sight(self._site.snapshot(with_alarms)), 0.0
             except (UserError, OSError, LookupError, TypeError, ValueError, AttributeError) as error:
                 trouble = error if isinstance(error, UserError) else problem("strange_site", cause=repr(error)[:200])
                 names = self.last.site.model_copy(update={"now": datetime.now().astimezone()})

@@ -1,6 +1,6 @@
 """What a site is made of, and what the built-in tools ask of one."""
 
-from collections import ChainMap, defaultdict
+from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from datetime import datetime
@@ -79,6 +79,12 @@ class Scenario(Named):
     deleted: bool = False
 
 
+class Timer(BaseModel, frozen=True):
+    back_to: Value
+    due: datetime
+    """In the steady time of promises."""
+
+
 class Change(BaseModel, frozen=True):
     target: str
     field: Literal[SiteField, "request", "lookup"]
@@ -87,7 +93,11 @@ class Change(BaseModel, frozen=True):
     reason: str = ""
     for_minutes: int | None = None
     """A temporary change is reverted after this long."""
+    until: datetime | None = None
+    """Its end, where the operator named a time of day: that holds however late it is confirmed."""
     back_to: Value = None
+    replaces: Timer | None = None
+    """Of the temporary value that was in place, so that an undo can bring it back."""
     label: Bilingual = Bilingual("", "")
     """The target's name when the change was proposed."""
     tool: str = ""
@@ -95,6 +105,22 @@ class Change(BaseModel, frozen=True):
     @property
     def is_sent(self) -> bool:
         return self.field in SENT
+
+    @property
+    def setting(self) -> str:
+        """The same for all changes that would overwrite each other."""
+        return f"{self.field} {self.target} {self.after if self.field == 'new_scenario' else ''}"
+
+    @property
+    def cancels_revert(self) -> bool:
+        """Whether the value that an earlier temporary change was to go back to is now never reached."""
+        return bool(self.replaces and self.replaces.back_to != (self.back_to if self.for_minutes else self.after))
+
+    def lasting(self, before: Value, after: Value) -> "Change":
+        """Another change of the same setting."""
+        return Change(
+            target=self.target, field=self.field, before=before, after=after, label=self.label, tool=self.tool
+        )
 
 
 class Snapshot(BaseModel):
@@ -115,6 +141,10 @@ class Snapshot(BaseModel):
     def by_id(self) -> Mapping[str, Camera | Scenario | Alarm]:
         settable = {thing.id: thing for things in (self.cameras, self.scenarios) for thing in things}
         return ChainMap(settable, self.alarms.by_id)  # type: ignore[arg-type]  # It is only read.
+
+    @cached_property
+    def cameras_by_name(self) -> Counter[str]:
+        return Counter(camera.name for camera in self.cameras)
 
     @property
     def live_scenarios(self) -> list[Scenario]:

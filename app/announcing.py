@@ -1,0 +1,42 @@
+"""Telling the operator of promises that were kept, or were not."""
+
+from collections.abc import Callable
+
+from app.agent.outcomes import outcome_line, outcome_reply
+from app.agent.reply import Reply
+from app.history import History
+from knowledge.base.wording import Joined, Phrase, UserError, language_of, say
+from tools.describe import bullets
+from tools.promises.reports import Report
+from tools.promises.service import Promises
+
+MOST_OVERDUE_SHOWN = 3
+
+
+def kept(history: History, conversation: str, reply: Reply) -> Reply:
+    try:
+        history.add(conversation, reply)
+    except UserError as error:
+        reply.message += f"\n\n⚠ {say(Phrase('reply.not_kept', cause=error), reply.language)}"
+    return reply
+
+
+def announcer(promises: Promises, history: History, announce: Callable[[Reply], object]) -> Callable[[Report], None]:
+    """A report is also kept in the conversation in which its change was approved."""
+
+    def tell(report: Report) -> None:
+        record = report.record
+        other_site = "" if record.site == promises.site.id else report.site_name or record.site
+        announce(kept(history, record.conversation, outcome_reply(report, language_of(record.words), other_site)))
+
+    return tell
+
+
+def overdue_notice(promises: Promises) -> object:
+    """None while nothing is overdue."""
+    rows = [
+        Joined([None if r.site == promises.site.id else r.site_name or r.site, outcome_line(r.failure)], ": ")
+        for r in promises.running()
+        if r.failure
+    ]
+    return bullets(Phrase("outcome.overdue_heading", count=len(rows)), rows, MOST_OVERDUE_SHOWN) if rows else None

@@ -1,0 +1,89 @@
+"""Closing the window. While a promise is open, Shiftmate stays in the tray, and ends once the last is kept."""
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtGui import QCloseEvent, QGuiApplication
+from PySide6.QtWidgets import QMainWindow, QSystemTrayIcon
+
+from app.ui.questions import ask_choice
+from app.ui.session import Session
+from app.ui.widgets import Translator
+from knowledge.base.wording import Phrase
+from tools.describe import bullets, change_line
+
+LOOK_EVERY_MS = 500
+
+
+class Leaving(QObject):
+    def __init__(self, window: QMainWindow, tray: QSystemTrayIcon, session: Session, text: Translator) -> None:
+        super().__init__(window)
+        self._window, self._tray, self._session, self._text = window, tray, session, text
+        self.has_left = self._is_leaving = False
+        self._waiting = QTimer(self, interval=LOOK_EVERY_MS)
+        self._waiting.timeout.connect(self._leave_once_free)
+
+    def on_close(self, event: QCloseEvent) -> None:
+        application = QGuiApplication.instance()
+        is_logging_off = isinstance(application, QGuiApplication) and application.isSavingSession()
+        if self.has_left or is_logging_off or not (self._session.is_started or self._must_stay):
+            return
+        event.ignore()
+        self._session.after_work_in_hand(self._leave_or_wait)
+
+    def quit(self) -> None:
+        self._session.after_work_in_hand(self._offer_reverts)
+
+    def stay(self) -> None:
+        """The operator is back, or there is bad news that they must see."""
+        self._is_leaving = False
+        self._waiting.stop()
+
+    @property
+    def _must_stay(self) -> bool:
+        return bool(self._session.promises and self._session.promises.must_stay)
+
+    def _offer_reverts(self) -> None:
+        running, text = self._session.promises.running() if self._session.promises else [], self._text
+        if not running:
+            return self._leave_or_wait()
+        question = text(bullets(Phrase("reply.outstanding"), [change_line(temporary.change) for temporary in running]))
+        choices = {text("revert_and_quit"): self._revert, text("quit_when_kept"): self._leave_or_wait}
+        return ask_choice(self._window, question, choices, text("cancel"))
+
+    def _revert(self) -> None:
+        self._is_leaving = True
+        self._session.revert_now(lambda: self._session.after_work_in_hand(self._go_on_leaving))
+
+    def _go_on_leaving(self) -> None:
+        if self._is_leaving:
+            self._leave_or_wait()
+
+    def _leave_or_wait(self) -> None:
+        if not self._must_stay:
+            return self._leave()
+        if self._session.promises and self._session.promises.overdue():
+            text = self._text
+            return ask_choice(
+                self._window, text("overdue_question"), {text("quit_when_kept"): self._wait}, text("cancel")
+            )
+        return self._wait()
+
+    def _wait(self) -> None:
+        self._is_leaving = True
+        self._waiting.start()
+        if self._tray.isVisible():
+            self._window.hide()
+            self._tray.showMessage("Shiftmate", self._text("in_tray"))
+        else:
+            self._window.showMinimized()
+
+    def _leave_once_free(self) -> None:
+        if not (self._window.isHidden() or self._window.isMinimized()):
+            self.stay()
+        elif not self._must_stay:
+            self._session.after_work_in_hand(self._go_on_leaving)
+
+    def _leave(self) -> None:
+        self.stay()
+        self.has_left = True
+        self._window.close()
+        QGuiApplication.quit()  # Closing a window that is hidden does not end the program.

@@ -1,0 +1,198 @@
+"""What is owed to one site, and what follows from seeing its values. Nothing here reads or writes anything.
+
+Times are steady ones. Entries are kept by `Change.setting`, so the work is linear in their number.
+"""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from tools.audit import Outcome, Record
+from tools.promises.reports import Occasion
+from tools.risk import weakens
+from tools.sites.site import Change, Snapshot, Value
+
+RETRY_PAUSES_S = (2, 3, 5, 10, 15)
+
+
+class Revert(BaseModel, frozen=True):
+    change: Change
+    """The temporary change: while the site shows its `after`, `back_to` is owed."""
+    due: datetime
+    approval: Record
+    """Without its outcomes."""
+    tries: int = 0
+    next_try: datetime | None = None
+    failure: Outcome | None = None
+    """Why it is overdue. The operator has been told."""
+
+    @property
+    def back(self) -> Change:
+        return self.change.lasting(before=self.change.after, after=self.change.back_to)
+
+    @property
+    def authority(self) -> Record:
+        return self.approval.model_copy(update={"is_revert": True})
+
+    def with_values(self, **values: Value) -> "Revert":
+        return self.model_copy(update={"change": self.change.model_copy(update=values)})
+
+    def tried_at(self, now: datetime) -> "Revert":
+        pause = RETRY_PAUSES_S[min(self.tries, len(RETRY_PAUSES_S) - 1)]
+        return self.model_copy(update={"tries": self.tries + 1, "next_try": now + timedelta(seconds=pause)})
+
+    def is_overtaken_on(self, site: Snapshot) -> bool:
+        """A camera that is missing may only be hidden for now, so its value is still owed."""
+        return self.change.target in site.by_id and not (site.shows(self.change) or site.shows(self.back))
+
+    def rebased_on(self, site: Snapshot) -> "Revert":
+        """Each detection type is a promise of its own: someone adding one does not keep fire detection off."""
+        made, back_to = self.change.after, self.change.back_to
+        present = site.value(self.change.target, self.change.field) if self.is_overtaken_on(site) else None
+        if not (isinstance(made, list) and isinstance(back_to, list) and isinstance(present, list)):
+            return self
+        owed = (set(present) | (set(back_to) - set(made))) - (set(made) - set(back_to))
+        return self.with_values(after=present, back_to=sorted(owed))
+
+
+class Watch(BaseModel, frozen=True):
+    """A value that was sent and has not been seen. Whatever the site answered, it may still arrive."""
+
+    change: Change
+    approval: Record
+    until: datetime
+    revert_due: datetime | None = None
+    writes: int = 1
+    """How many are on their way."""
+    is_reported: bool = False
+    is_superseded: bool = False
+    """A later change has taken effect, so this one is no longer wanted."""
+    last_seen: Value = None
+
+
+class Arrival(NamedTuple):
+    watch: Watch
+    change: Change
+    occasion: Occasion
+    revert: Revert | None
+    """What is owed now."""
+
+
+class Book(BaseModel):
+    site_name: str = ""
+    reverts: dict[str, tuple[Revert, ...]] = {}
+    """For each setting, in the order in which they must be made."""
+    watches: dict[str, tuple[Watch, ...]] = {}
+    """For each setting, the oldest first, and one for each value."""
+
+    def draft(self) -> "Book":
+        """A copy to work on, while other threads read this one."""
+        return self.model_copy(update={"reverts": dict(self.reverts), "watches": dict(self.watches)})
+
+    @property
+    def all_watches(self) -> list[Watch]:
+        return [watch for watches in self.watches.values() for watch in watches]
+
+    @property
+    def needs_keeper(self) -> bool:
+        may_need_revert = (w.revert_due or (w.is_superseded and weakens(w.change)) for w in self.all_watches)
+        return bool(self.reverts) or any(may_need_revert)
+
+    def expect(self, watch: Watch) -> None:
+        setting = watch.change.setting
+        present = self.watches.get(setting, ())
+        others = [other for other in present if other.change.after != watch.change.after]
+        earlier_writes = sum(other.writes for other in present if other not in others)
+        self.put_watches(setting, [*others, watch.model_copy(update={"writes": watch.writes + earlier_writes})])
+
+    def see(self, site: Snapshot, now: datetime) -> list[Arrival]:
+        """Take note of the watched values that have arrived."""
+        arrivals = []
+        for setting, watches in list(self.watches.items()):
+            change = watches[0].change
+            if change.target not in site.by_id:
+                continue
+            shown = next((watch for watch in watches if site.shows(watch.change)), None)
+            if shown and not shown.is_superseded:
+                arrivals.append(self._take_effect(shown))
+            elif shown and shown.last_seen != shown.change.after:
+                arrivals.append(self._set_right(shown, now))
+            value = shown.change.after if shown else site.value(change.target, change.field)
+            seen = [w if w.last_seen == value else _updated(w, last_seen=value) for w in self.watches.get(setting, ())]
+            self.put_watches(setting, [watch for watch in seen if watch.writes or not watch.is_reported])
+        return arrivals
+
+    def unreported(self) -> list[Watch]:
+        """Those of which nothing has been said yet. From now on they count as reported."""
+        found = [watch for watch in self.all_watches if not watch.is_reported]
+        for setting in {watch.change.setting for watch in found}:
+            self.put_watches(setting, [_updated(watch, is_reported=True) for watch in self.watches[setting]])
+        return found
+
+    def note_failure(self, revert: Revert, outcome: Outcome) -> None:
+        """If that revert is still the next to be made."""
+        for first in self.reverts.get(revert.change.setting, ())[:1]:
+            if outcome.status != "applied" and first.change == revert.change:
+                self.replace_first(revert.change.setting, first.model_copy(update={"failure": outcome}))
+
+    def forget_watches(self, before: datetime) -> None:
+        for setting, watches in list(self.watches.items()):
+            self.put_watches(setting, [watch for watch in watches if watch.until > before])
+
+    def put_reverts(self, setting: str, reverts: list[Revert]) -> None:
+        self.reverts[setting] = tuple(reverts)
+        if not reverts:
+            del self.reverts[setting]
+
+    def put_watches(self, setting: str, watches: list[Watch]) -> None:
+        self.watches[setting] = tuple(watches)
+        if not watches:
+            del self.watches[setting]
+
+    def replace_first(self, setting: str, *reverts: Revert) -> None:
+        self.put_reverts(setting, [*reverts, *self.reverts[setting][1:]])
+
+    def _take_effect(self, watch: Watch) -> Arrival:
+        change, setting = watch.change, watch.change.setting
+        watches = list(self.watches[setting])
+        place, revert = watches.index(watch), None
+        if watch.approval.is_revert:
+            if setting in self.reverts and self.reverts[setting][0].change.back_to == change.after:
+                self.replace_first(setting)
+        else:  # The operator's latest word: whatever was promised or sent before it is spent.
+            if watch.revert_due and change.back_to != change.after:
+                revert = Revert(change=change, due=watch.revert_due, approval=watch.approval)
+            self.put_reverts(setting, [revert] if revert else [])
+            watches = [
+                _updated(other, is_superseded=True) if number < place or other.approval.is_revert else other
+                for number, other in enumerate(watches)
+            ]
+        has_landed = watch.last_seen != change.after  # Otherwise it was in place, and any write is still on its way.
+        watches[place] = _updated(watch, writes=max(0, watch.writes - has_landed), is_superseded=True, is_reported=True)
+        self.put_watches(setting, watches)
+        occasion: Occasion = "" if watch.approval.is_revert else "late" if watch.is_reported else "reconciled"
+        return Arrival(watch, change, occasion, revert)
+
+    def _set_right(self, watch: Watch, now: datetime) -> Arrival:
+        """A write that is no longer wanted has landed on a later value."""
+        setting = watch.change.setting
+        owed = list(self.reverts.get(setting, ()))
+        stray = watch.change.lasting(before=watch.last_seen, after=watch.change.after)
+        revert = Revert(change=stray.model_copy(update={"back_to": stray.before}), due=now, approval=watch.approval)
+        # It cannot be told from someone else's change, so it is never answered by weakening detection at once.
+        if not weakens(revert.back):
+            owed.insert(0, revert)
+        elif owed:
+            owed = [owed[-1].with_values(after=stray.after)] if owed[-1].change.back_to != stray.after else []
+        elif watch.revert_due:
+            owed = [revert.model_copy(update={"due": watch.revert_due})]
+        self.put_reverts(setting, owed)
+        self.put_watches(
+            setting, [_updated(w, writes=w.writes - 1) if w is watch else w for w in self.watches[setting]]
+        )
+        return Arrival(watch, stray, "stray", owed[-1] if owed else None)
+
+
+def _updated(watch: Watch, **values: object) -> Watch:
+    return watch.model_copy(update=values)

@@ -1,0 +1,245 @@
+"""Keeping one site's promises: write, read back, and go on comparing until the site agrees."""
+
+import math
+import threading
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from tools.audit import Audit, Outcome, Record, Status
+from tools.promises.book import Arrival, Book, Revert, Watch
+from tools.promises.ledger import Ledger
+from tools.promises.reports import Finding, Report, reports_of
+from tools.promises.writing import failure, send
+from tools.risk import weakens
+from tools.sites.site import Change, Site, Snapshot, Timer
+
+MINUTE = timedelta(minutes=1)
+WATCH_MINUTES = 15
+# A watch ends only once the site has been in sight for this long: it may have queued the write while it was away.
+SHORTEST_LOOK = MINUTE
+LONGEST_BLINK = timedelta(seconds=15)
+
+
+@dataclass(frozen=True)
+class Running:
+    """A temporary change that has not ended."""
+
+    change: Change
+    due: datetime
+    """By the PC's clock."""
+    failure: Outcome | None
+    """Why it is overdue, if it is."""
+    site: str
+    site_name: str
+
+
+class Keeper:
+    """`lock` is held while the site is read and written. What only reads the book does not wait for it."""
+
+    def __init__(self, site_id: str, site: Callable[[], Site], ledger: Ledger, audit: Audit) -> None:
+        self.id, self.lock = site_id, threading.RLock()
+        self._site, self._ledger, self._audit = site, ledger, audit
+        self._in_sight_since = self._last_seen_at = ledger.now()
+        self._unfinished: list[Record] = []
+
+    @property
+    def _book(self) -> Book:
+        return self._ledger.book(self.id)
+
+    def running(self) -> list[Running]:
+        """The soonest first."""
+        book, set_back = self._book, self._ledger.set_back
+        found = [
+            Running(owed[-1].change, owed[-1].due - set_back, owed[0].failure, self.id, book.site_name)
+            for owed in book.reverts.values()
+        ]
+        return sorted(found, key=lambda running: running.due)
+
+    def timer_on(self, change: Change) -> Timer | None:
+        """That of the temporary value which this change would replace."""
+        owed = self._book.reverts.get(change.setting)
+        if not owed or owed[0].change.after != change.before:
+            return None
+        return Timer(back_to=owed[-1].change.back_to, due=owed[-1].due)
+
+    def time_left(self, timer: Timer) -> timedelta:
+        return timer.due - self._ledger.now()
+
+    def is_unsettled(self, change: Change) -> bool:
+        """Whether asking for the value that is in place still changes what will happen."""
+        watches = self._book.watches.get(change.setting, ())
+        return change.setting in self._book.reverts or any(not watch.is_superseded for watch in watches)
+
+    def awaited(self) -> set[tuple[str, str]]:
+        """The proposal and setting of each change that is wanted and has not been seen."""
+        wanted = (w for w in self._book.all_watches if not w.is_superseded and not w.approval.is_revert)
+        return {(watch.approval.proposal, watch.change.setting) for watch in wanted}
+
+    def send(self, approval: Record, send: Callable[[Change], Outcome]) -> Report:
+        """A call of an imported tool, which reads itself back and promises nothing further."""
+        self._audit.append(approval)
+        record = approval.finished([send(approval.outcomes[0].change)], self._ledger.clock.wall())
+        return Report(record=record, is_recorded=self._ledger.commit(records=[record]))
+
+    def carry_out(self, approval: Record, site: Snapshot) -> Report:
+        """`site` has just been read, and has passed `catch_up`."""
+        changes = [outcome.change for outcome in approval.outcomes]
+        # Nothing is changed that cannot be recorded, except to bring detection back.
+        is_urgent = not any(change.for_minutes or weakens(change) for change in changes)
+        with self.lock:
+            if is_urgent:
+                self._ledger.make_room()
+            else:
+                self._ledger.record_pending()
+                self._audit.append(approval)
+            book, watches = self._book.draft(), [self._watch(change, approval, site) for change in changes]
+            outcomes, others = self._attempt(book, watches, site, [approval], must_save=not is_urgent)
+            record = approval.finished(outcomes, self._ledger.clock.wall())
+            return Report(record=record, is_recorded=self._commit(book, others, [record]))
+
+    def catch_up(self, site: Snapshot) -> None:
+        """Report what has arrived, and what was caught in flight."""
+        with self.lock:
+            book = self._book.draft()
+            findings = [_caught(o.change, r, site) for r in self._unfinished for o in r.outcomes]
+            findings += map(self._finding, self._see(book, site))
+            # A revert that was caught in flight is simply tried again.
+            findings += [_caught(w.change, w.approval, site) for w in book.unreported() if not w.approval.is_revert]
+            self._unfinished = []
+            if findings or book != self._book:
+                self._commit(book, findings)
+
+    def recall_unfinished(self) -> None:
+        """Approvals that have no outcome on record and that the book does not know of. They promise nothing."""
+        with self.lock:
+            known = [*(watch.approval for watch in self._book.all_watches), *self._ledger.contents.unrecorded]
+            proposals = {record.proposal for record in known}
+            self._unfinished = [record for record in self._audit.unsettled(self.id) if record.proposal not in proposals]
+
+    def keep(self, early: bool = False) -> None:
+        """One round: after a fresh read, put back what is due, or everything."""
+        with self.lock:
+            if not (self._book.watches or self._unfinished or self._due(early)):
+                return
+            try:
+                site = self._read()
+            except Exception as error:  # Whatever is due stays due.
+                self._report_overdue(self._due(early), error)
+                return
+            self.catch_up(site)
+            if due := self._due(early):
+                self._ledger.make_room()
+                self._put_back(due, site)
+
+    def give_up(self, who: str, role: str) -> None:
+        """On those that are overdue, at the operator's word."""
+        with self.lock:
+            book, findings = self._book.draft(), []
+            for revert in (owed[0] for owed in self._book.reverts.values() if owed[0].failure):
+                book.put_reverts(revert.change.setting, [])
+                approval = revert.authority.model_copy(update={"who": who, "role": role})
+                findings.append(Finding(approval, Outcome(change=revert.back, status="abandoned")))
+            self._commit(book, findings)
+
+    def _due(self, early: bool) -> list[Revert]:
+        now, firsts = self._ledger.now(), (owed[0] for owed in self._book.reverts.values())
+        return [revert for revert in firsts if early or (revert.next_try or revert.due) <= now]
+
+    def _read(self) -> Snapshot:
+        changes = [*(w.change for w in self._book.all_watches), *(running.change for running in self.running())]
+        changes += [outcome.change for record in self._unfinished for outcome in record.outcomes]
+        return self._site().snapshot(with_alarms=any(change.field == "status" for change in changes))
+
+    def _see(self, book: Book, site: Snapshot) -> list[Arrival]:
+        now = self._ledger.now()
+        if now - self._last_seen_at > LONGEST_BLINK:
+            self._in_sight_since = now
+        self._last_seen_at = now
+        arrivals = book.see(site, now)
+        if now - self._in_sight_since >= SHORTEST_LOOK:
+            book.forget_watches(now)
+        return arrivals
+
+    def _watch(self, change: Change, approval: Record, site: Snapshot) -> Watch:
+        now = self._ledger.now()
+        length = change.until - site.now if change.until else (change.for_minutes or 0) * MINUTE
+        is_in_place = site.shows(change)
+        return Watch(
+            change=change,
+            approval=approval.model_copy(update={"outcomes": []}),
+            until=now + WATCH_MINUTES * MINUTE,
+            revert_due=now + length if change.for_minutes else None,
+            writes=0 if is_in_place else 1,
+            last_seen=change.after if is_in_place else change.before,
+        )
+
+    def _attempt(
+        self, book: Book, watches: list[Watch], site: Snapshot, approvals: list[Record], must_save: bool = False
+    ) -> tuple[list[Outcome], list[Finding]]:
+        """The outcome of each, and whatever else was seen to arrive. The caller commits the book."""
+        book.site_name = site.name
+        for watch in watches:
+            book.expect(watch)
+        # Stored before the write, so that no crash can turn a temporary change into a lasting one.
+        self._ledger.commit({self.id: book.draft()}, approvals, must_save=must_save)
+        sent = send([watch.change for watch in watches if watch.writes], self._site())
+        try:
+            site = sent.read_back(self._read, self._ledger.clock)
+        except Exception as error:  # Whatever went wrong, the writes above must be reported.
+            return [failure(watch.change, watch.approval, "unverified", error) for watch in watches], []
+        others = [self._finding(arrival) for arrival in self._see(book, site) if arrival.watch.is_reported]
+        book.unreported()
+        return [sent.outcome(watch.change, watch.approval, site) for watch in watches], others
+
+    def _put_back(self, due: list[Revert], site: Snapshot) -> None:
+        book, findings, standing = self._book.draft(), [], []
+        for revert in (revert.rebased_on(site) for revert in due):
+            if revert.is_overtaken_on(site):
+                book.replace_first(revert.change.setting)
+                findings.append(Finding(revert.authority, Outcome(change=revert.back, status="overtaken")))
+            else:
+                book.replace_first(revert.change.setting, revert.tried_at(self._ledger.now()))
+                standing.append(revert)
+        # Each try starts further on, so that a few which time out cannot hold up the rest for ever.
+        start = sum(revert.tries for revert in standing[:1]) % max(1, len(standing))
+        standing = standing[start:] + standing[:start]
+        watches = [self._watch(revert.back, revert.authority, site) for revert in standing]
+        begun = [Finding(revert.authority, Outcome(change=revert.back)) for revert in standing if not revert.tries]
+        approvals = [report.record.model_copy(update={"event": "approved"}) for report in self._reports(begun)]
+        if findings:
+            self._commit(book.draft(), findings)
+        outcomes, findings = self._attempt(book, watches, site, approvals)
+        for revert, outcome in zip(standing, outcomes, strict=True):
+            if outcome.status == "applied" or not revert.failure:
+                findings.append(Finding(revert.authority, outcome))
+            book.note_failure(revert, outcome)
+        self._commit(book, findings)
+
+    def _report_overdue(self, due: list[Revert], error: Exception) -> None:
+        book, findings = self._book.draft(), []
+        for revert in (revert for revert in due if not revert.failure):
+            findings.append(Finding(revert.authority, failure(revert.back, revert.approval, "overdue", error)))
+            book.replace_first(revert.change.setting, revert.model_copy(update={"next_try": self._ledger.now()}))
+            book.note_failure(revert, findings[-1].outcome)
+        if findings:
+            self._commit(book, findings)
+
+    def _finding(self, arrival: Arrival) -> Finding:
+        change = arrival.change
+        if arrival.revert:  # Its time has been running since the approval.
+            left = max(arrival.revert.due - self._ledger.now(), timedelta())
+            end = {"until": self._ledger.clock.wall() + left, "for_minutes": max(1, math.ceil(left / MINUTE))}
+            change = change.model_copy(update=end | {"back_to": arrival.revert.change.back_to})
+        return Finding(arrival.watch.approval, Outcome(change=change, status="applied"), arrival.occasion)
+
+    def _reports(self, findings: list[Finding]) -> list[Report]:
+        return reports_of(findings, self._ledger.clock.wall(), self._book.site_name)
+
+    def _commit(self, book: Book, findings: list[Finding], records: Sequence[Record] = ()) -> bool:
+        return self._ledger.commit({self.id: book}, records, self._reports(findings))
+
+
+def _caught(change: Change, approval: Record, site: Snapshot) -> Finding:
+    status: Status = "unverified" if change.is_sent else "applied" if site.shows(change) else "interrupted"
+    return Finding(approval, Outcome(change=change, status=status), "reconciled")
