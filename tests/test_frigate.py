@@ -211,6 +211,15 @@ def test_a_proxy_that_does_not_pass_the_websocket_is_named(connect):
         site.snapshot(False)
 
 
+def test_a_switch_that_is_never_confirmed_is_no_answer(connect, monkeypatch):
+    monkeypatch.setattr(frigate_api, "TIMEOUT_S", 1)
+    fake, site = connect("0.17.2")
+    change = site.snapshot(False).change("boiler_room", "monitoring", False)
+    fake._hear = lambda _: []
+    with pytest.raises(TimeoutError):
+        site.write(change)
+
+
 def certificate(path, days_left):
     """Self-signed and always of the same name, as Frigate's is. The file holds the key too."""
     key, end = ec.generate_private_key(ec.SECP256R1()), datetime.now(UTC) + timedelta(days=days_left)

@@ -73,10 +73,12 @@ def test_with_its_default_of_no_pictures_the_movies_of_an_event_are_one_alarm(co
         ("picture_output off", "pictures", "Scrap Yard, Boiler Room cannot be seen.*picture_output first"),
         (f"{MOVIES}\nemulate_motion on", "pictures", "Put %t in"),
         ("", None, "--pictures"),
+        ("", "empty", "holds no file of motion's"),
         ("", "unmounted", "no folder"),
     ],
 )
 def test_where_its_events_cannot_be_seen_it_says_why(connect, tmp_path, more, folder, remedy):
+    (tmp_path / "empty").mkdir()
     site = connect(more, pictures=folder and tmp_path / folder)
     eventually(lambda: site.snapshot().alarms.trouble and "still being" not in str(site.snapshot().alarms.trouble))
     assert re.search(remedy, str(site.snapshot().alarms.trouble))

@@ -124,7 +124,7 @@ class Web:
         cause: BaseException | None = error
         while cause and not isinstance(cause, ssl.SSLCertVerificationError):
             cause = cause.__cause__ or cause.__context__
-        if not cause:
+        if not isinstance(cause, ssl.SSLCertVerificationError):
             return problem("unreachable", host=host, cause=self.cause(str(error)))
         if cause.verify_code in OUT_OF_DATE:
             return problem("certificate_expired", host=host)

@@ -47,7 +47,13 @@ class Events:
             return problem("motion_no_folder")
         if names := [recorder.config["camera_name"] for recorder in self._recorders.values() if not recorder.kind]:
             return problem("motion_saves_nothing", names=Joined(names))
-        return problem("motion_pictures") if self._is_unclear else None
+        if self._is_unclear:
+            return problem("motion_pictures")
+        # A share may have any name here, so one file of motion's is proof enough.
+        targets = sorted({recorder.config["target_dir"] for recorder in self._recorders.values()})
+        if not self._latest and not any(self._path.name in target.split("/") for target in targets):
+            return problem("motion_other_folder", path=self._path, targets=Joined(targets))
+        return None
 
     def _read(self) -> None:
         if self._copy.load():
