@@ -13,8 +13,9 @@ from tools.imported.toolbox import Toolbox
 from tools.language.words import Mention, Words
 from tools.plans.errand import Errand
 from tools.promises.keeper import Keeper
+from tools.sites.alarms import Alarm
 from tools.sites.lookout import Lookout
-from tools.sites.site import Site, Snapshot
+from tools.sites.site import Change, Site, Snapshot
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,8 @@ class Focus:
     left_unconfirmed: bool = False
     undo_of: str = ""
     """The proposal whose Undo button was pressed."""
+    changes: Sequence[Change] = ()
+    """Those that were last proposed."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +69,8 @@ class Context:
         return self.first_read_at or self.site.now
 
     def in_focus(self, sort: type) -> list[str]:
-        return [target for target in self.focus.ids if isinstance(self.site.by_id.get(target), sort)]
+        things = self.site.alarms.by_id if sort is Alarm else self.site.by_id
+        return [target for target in self.focus.ids if isinstance(things.get(target), sort)]
 
 
 @dataclass

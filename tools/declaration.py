@@ -32,11 +32,17 @@ class Question(Exception):
     """Something is missing or ambiguous, and the operator must say."""
 
     def __init__(
-        self, key: str, choices: Iterable[object] = (), /, wants_free_text: bool = False, **values: object
+        self,
+        key: str,
+        choices: Iterable[object] = (),
+        /,
+        wants_free_text: bool = False,
+        unlisted: int = 0,
+        **values: object,
     ) -> None:
         self.wants_free_text = wants_free_text
         self.phrase = Phrase(f"ask.{key}", **values)
-        self.choices = list(choices)
+        self.choices, self.unlisted = list(choices), unlisted
 
 
 class Bar(BaseModel):
@@ -83,6 +89,8 @@ class Slot:
     ground: Callable[[Any, Context], object] | None = None
     """The value to act on; raises Question if the operator's words do not bear it out."""
     read_last: bool = False
+    is_insisted_on: bool = False
+    """The gate reads it from the words where a call leaves it out."""
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,12 @@ def site_heading(site: Snapshot, is_practice: bool) -> object:
     return Joined([name, time_text(site.now, site)], " · ")
 
 
-def bullets(heading: object, rows: Sequence[object], most: int = MOST_ROWS) -> object:
-    more = Phrase("value.more", count=len(rows) - most) if len(rows) > most else None
+def gap_note(site: Snapshot) -> Phrase | None:
+    return Phrase("alarms.incomplete", cause=site.alarms.trouble) if site.alarms.trouble else None
+
+
+def bullets(heading: object, rows: Sequence[object], most: int = MOST_ROWS, total: int = 0) -> object:
+    """`total` is for a list of which only the first rows have been worded."""
+    unlisted = max(total, len(rows)) - min(most, len(rows))
+    more = Phrase("value.more", count=unlisted) if unlisted else None
     return lines(heading, *(Joined(["•", row], " ") for row in rows[:most]), more)

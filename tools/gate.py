@@ -11,9 +11,10 @@ from pydantic import ValidationError
 
 from knowledge.base.wording import Phrase, UserError, problem
 from tools.access import Access
+from tools.accounting.unused import quoted
 from tools.arguments.free_text import LONGEST_TEXT
 from tools.audit import Event, Outcome, Record
-from tools.context import Context, Services
+from tools.context import Context, Reading, Services
 from tools.declaration import Call, Result, Tool
 from tools.preview import Preview, preview_of
 from tools.promises.reports import Report
@@ -68,6 +69,8 @@ class Gate:
         for name, slot in tool.slots.items():
             if slot.ground and name in given:
                 arguments[name] = slot.ground(arguments[name], context)
+            elif slot.is_insisted_on and (value := slot.read(Reading(context))):
+                arguments[name] = value
         return Call(tool.name, arguments)
 
     def run(self, admitted: Call, context: Context) -> Result:
@@ -122,6 +125,8 @@ class Gate:
         warnings = preview.warnings + warnings_for(preview.changes, context.site)
         if not preview.undoes and any(change.cancels_revert for change in preview.changes):
             warnings.append(Phrase("warning.ends_revert"))
+        if preview.unused:
+            warnings.insert(0, Phrase("warning.unused", words=quoted(preview.unused, context.words)))
         needs_pin = self._needs_supervisor(calls, preview)
         return Proposal(f"p-{secrets.token_hex(6)}", calls, context, preview, warnings, needs_pin)
 

@@ -6,11 +6,15 @@ from dataclasses import dataclass, field, replace
 from datetime import timedelta
 
 from knowledge.base.wording import Phrase, problem
+from tools.accounting.scope import check_scope
+from tools.accounting.unused import unused_by
+from tools.accounting.values import Evidence, traced
 from tools.arguments.amounts import end_named
 from tools.audit import Outcome
 from tools.context import Context
 from tools.declaration import Call, Question
 from tools.describe import full_label
+from tools.language.words import Mention, Words
 from tools.risk import weakens
 from tools.sites.site import Change
 
@@ -22,11 +26,13 @@ class Preview:
     undoes: str | None = None
     notes: list[object] = field(default_factory=list)
     warnings: list[Phrase] = field(default_factory=list)
+    unused: list[Mention] = field(default_factory=list)
     send: Callable[[Change], Outcome] | None = None
 
 
 def preview_of(calls: Sequence[Call], context: Context) -> Preview:
     merged: dict[str, Change] = {}
+    evidence: dict[str, Evidence] = {}
     preview = Preview()
     for call in calls:
         # Each action sees the site as the ones before it would leave it.
@@ -42,7 +48,15 @@ def preview_of(calls: Sequence[Call], context: Context) -> Preview:
                 raise problem("no_change_asked")
             return replace(preview, changes=list(result.changes), send=result.send)
         for change in result.changes:
-            merged[change.setting] = _completed(change if result.undoes else _timed(change, context), call, context)
+            if not result.undoes:  # An undo's values are those on record.
+                change, evidence[change.setting] = traced(change, supposed)
+                change = _timed(change, context)
+            merged[change.setting] = _completed(change, call, context)
+    changes, used = list(merged.values()), {mention for mentions in evidence.values() for mention in mentions}
+    used |= _free_text_in(changes, context.words)
+    if not preview.undoes:
+        check_scope(changes, context, used)
+    preview.unused = unused_by(changes, context, used) if changes else []
     for change in merged.values():
         # Asking again for a temporary value prolongs it, or makes it last.
         is_new = not context.site.shows(change) or context.services.keeper.is_unsettled(change)
@@ -50,12 +64,20 @@ def preview_of(calls: Sequence[Call], context: Context) -> Preview:
     return preview
 
 
+def _free_text_in(changes: Sequence[Change], words: Words) -> set[Mention]:
+    """A description or a reason may speak of anything. A whole line that stands for the reason is still a request."""
+    texts = {str(change.after) if change.field == "new_scenario" else change.reason for change in changes}
+    starts = {text: words.text.find(text) for text in texts if text and len(text) < len(words.text) - 1}
+    return {Mention("text", text, start, start + len(text)) for text, start in starts.items() if start >= 0}
+
+
 def _timed(change: Change, context: Context) -> Change:
     """With its minutes counted from now, if the operator named the time at which it ends."""
     counted = "after" if change.field == "muted_minutes" else "for_minutes"
-    until = end_named(getattr(change, counted), context)
-    if not until:
+    end = end_named(getattr(change, counted), context)
+    if not end:
         return change
+    until = end.at
     if until <= context.site.now:
         raise problem("time_passed", time=f"{until:%H:%M}")
     minutes = math.ceil((until - context.site.now) / timedelta(minutes=1))

@@ -32,7 +32,8 @@ def compose(turn: Turn) -> Reply:
     if isinstance(turn.obstacle, Question):
         choices = turn.obstacle.choices
         reply.asks, reply.choices = True, [say(choice, turn.language) for choice in choices[:MOST_CHOICES]]
-        more = Phrase("reply.more_choices", count=len(choices) - MOST_CHOICES) if len(choices) > MOST_CHOICES else None
+        unlisted = len(choices[MOST_CHOICES:]) + turn.obstacle.unlisted
+        more = Phrase("reply.more_choices", count=unlisted) if unlisted else None
         parts.append(Joined([turn.obstacle.phrase, more], " "))
     elif turn.obstacle:
         reply.failed = True

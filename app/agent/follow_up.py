@@ -14,6 +14,8 @@ from tools.sites.site import Scenario, Snapshot
 FAMILIES = (NAMES, (*QUANTITIES, "factor", "bound"), ("type",), ("period",), ("clock",), ("setting",), ("status",))
 MOST_OTHER_WORDS, LONGEST_FOLLOW_UP = 3, 9
 CLEAR = 0.8
+MOST_TARGETS_RECALLED = 8
+NUMBERS = {"sensitivity": "set_sensitivity", "detection_interval_s": "set_detection_interval"}
 
 
 def whole_question(words: Words, best: Ranked, memory: Memory) -> str | None:
@@ -33,6 +35,8 @@ def whole_request(words: Words, best: Ranked, memory: Memory, site: Snapshot) ->
     is_own_request = words.has("question") or (words.has("asking") and words.of("switch")) or tool == "take_no_action"
     if asked and asked.wants_free_text and not is_own_request:
         return f"{earlier.text}: {words.text}"
+    if corrected := _with_last_setting(words, best, memory):
+        return corrected
     is_fragment = tool == FOLLOW_UP or (asked and _is_bare_answer(words)) or _is_new_amount(words, best, memory)
     if (is_fragment or asked) and (renamed := _with_other_name(earlier, words, site)):
         return renamed
@@ -47,6 +51,28 @@ def whole_request(words: Words, best: Ranked, memory: Memory, site: Snapshot) ->
     if len(scenarios) == 1 and words.of("switch", "state", "edit") and not words.of(*NAMES, "setting", "noun", "type"):
         return f"{scenarios[0]} {words.text}"  # Else "turn that on" would be about its camera.
     return None
+
+
+def _with_last_setting(words: Words, best: Ranked, memory: Memory) -> str | None:
+    """After a change of a number, "make it 70" and "another 5 down" are about the same setting."""
+    focus, amounts = memory.focus, [amount for amount in words.of(*QUANTITIES) if amount.role != "from"]
+    fields, targets = {change.field for change in focus.changes}, [change.target for change in focus.changes]
+    is_just_changed = (
+        len(fields) == 1 and fields <= NUMBERS.keys() and targets == list(focus.ids) and not focus.was_looking
+    )
+    is_bare = [amount.kind for amount in amounts] == ["number"] and not words.of(*NAMES, "setting", "switch", "noun")
+    if not (is_just_changed and is_bare and best.intent.tool in (*NUMBERS.values(), FOLLOW_UP, "ask_what_to_change")):
+        return None
+    was_step = bool(memory.words and memory.words.of("direction", "factor"))
+    is_step = bool(words.of("direction")) or amounts[0].role == "by"
+    # A plain value takes the place of the one in the earlier words, which keep their unit and their length.
+    if memory.words and not (was_step or is_step):
+        return _merged(memory.words, words)
+    if len(targets) > MOST_TARGETS_RECALLED or (
+        focus.left_unconfirmed and best.intent.tool == FOLLOW_UP and not words.has("pronoun")
+    ):
+        return None
+    return f"{', '.join(targets)} {say(Phrase(f'field.{fields.pop()}'), language_of(words.text))} {words.text}"
 
 
 def _lacks_only_the_setting(words: Words, best: Ranked, memory: Memory) -> bool:

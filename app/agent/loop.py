@@ -6,7 +6,7 @@ from threading import Event
 
 from app.agent import decide, prompts, prose
 from app.agent.compose import WANTED_A_CHANGE, compose
-from app.agent.prepare import WANTS_CHANGE, prepare
+from app.agent.prepare import POSSIBLE_EMERGENCY, WANTS_CHANGE, prepare
 from app.agent.reading_budget import affordable
 from app.agent.reply import Reply
 from app.agent.turn import Memory, Trace, Turn
@@ -24,7 +24,7 @@ from tools.reading import SEARCH
 
 MOST_STEPS, MOST_CALLS_A_STEP, MOST_READS = 4, 6, 4
 EXCHANGES_KEPT = 2
-POSSIBLE_EMERGENCY, ALSO_A_QUESTION = 0.3, 0.1
+ALSO_A_QUESTION = 0.1
 OnDraft = Callable[[Reply], None]
 
 
@@ -269,7 +269,8 @@ def _remembered(turn: Turn, reply: Reply, before: Memory) -> Memory:
     looked_at = [target for _, result in turn.reads for target in result.about]
     named = [m.value[0] for m in turn.context.words.of("camera") if len(m.value) == 1 and m.role != "except"]
     ids = touched or looked_at or ((named or before.focus.ids) if turn.obstacle else [])
-    focus = Focus(list(dict.fromkeys(ids)), was_looking=bool(looked_at) and not touched)
+    changes = [*preview.changes, *preview.already_so] if preview else before.focus.changes
+    focus = Focus(list(dict.fromkeys(ids)), was_looking=bool(looked_at) and not touched, changes=changes)
     # A remark such as "thanks" or "don't" leaves no request to be completed.
     is_request = bool(turn.obstacle) or any(call.kind != "conversation" for call in reply.calls)
     return Memory(

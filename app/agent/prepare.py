@@ -23,6 +23,7 @@ WANTS_CHANGE = ("action", "ask_what_to_change", FOLLOW_UP, SEVERAL_STEPS)
 NOT_A_COMMAND = ("negation", "hypothetical", "report", "how_to", "question")
 PLAINLY_NO_CHANGE, PLAUSIBLE, MARGIN = 0.05, 0.5, 0.15
 FEWEST_ENGLISH_WORDS = 2
+POSSIBLE_EMERGENCY = 0.3
 
 
 def prepare(text: str, memory: Memory, services: Services, sight: Sight, ranker: Ranker, source: str | None) -> Turn:
@@ -31,6 +32,9 @@ def prepare(text: str, memory: Memory, services: Services, sight: Sight, ranker:
     context = Context(services, site, text, words, memory.focus, source, True, sight.trouble, memory.errand.next())
     if turn := _for_imported_system(Turn(context, _language(typed, memory.language), ranking), memory):
         return turn
+    # Someone in danger is never the rest of an earlier request.
+    if sum(r.probability for r in ranking if r.intent.tool == "report_emergency") > POSSIBLE_EMERGENCY:
+        memory = replace(memory, words=None, question="")
     if request := whole_question(words, ranking[0], memory):
         words = scan(request, site)
         ranking = [Ranked(next(r.intent for r in ranking if r.intent.tool == SEARCH), 1), Ranked(ranking[0].intent, 0)]

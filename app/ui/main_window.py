@@ -30,7 +30,6 @@ from knowledge.pages import Citation
 from tools.declaration import Call
 
 SIZE, ROOM_FOR_ALL = (1320, 700), 1600
-MOST_ANNOUNCED = 3
 NO_MARKUP = str.maketrans("<>&", "‹›＆")  # Some desktops read a notification as markup.
 SHORTCUTS = {
     "new_conversation": "Ctrl+N",
@@ -170,8 +169,8 @@ class MainWindow(QMainWindow):
 
         self.session.files_lane.run(find, self._show_document)
 
-    def _announce(self, alarms: list[str]) -> None:
-        self._notify(self._text("new_alarms", count=len(alarms)), "\n".join(alarms[:MOST_ANNOUNCED]))
+    def _announce(self, gravest: list[str], count: int) -> None:
+        self._notify(self._text("new_alarms", count=count), "\n".join(gravest))
 
     def _report(self, reply: Reply) -> None:
         self.session.look()

@@ -1,5 +1,6 @@
 """The site at a glance: its open alarms as cards, and its cameras."""
 
+from datetime import datetime, timedelta
 from functools import partial
 
 from PySide6.QtCore import Qt, Signal
@@ -10,26 +11,30 @@ from app.ui.theme import TROUBLE
 from app.ui.widgets import Translator, button, column, label, named, picture, plain_list, row, styled
 from knowledge.base.wording import Joined, Phrase
 from tools.declaration import Call
-from tools.describe import alarm_line, time_text, types_of
-from tools.sites.alarms import Alarm
+from tools.describe import alarm_line, gap_note, time_text, types_of
+from tools.sites.alarms import Alarm, Alarms, open_and_grave_first
 from tools.sites.lookout import Sight
 from tools.sites.site import STATES, UNWATCHED, Snapshot
 
 WIDTH, MOST_CARDS, PICTURE_SIZE = 300, 12, (230, 100)
+MOST_ANNOUNCED = 3
+RECENT = timedelta(minutes=10)  # Older routine alarms that turn up are being fetched from the past.
 
 
 class SitePanel(QFrame):
     acted = Signal(object, str)
     """With the call, and the words that say it."""
-    alarmed = Signal(list)
-    """With a line for each new alarm that is to be announced."""
+    alarmed = Signal(list, int)
+    """With lines for the gravest of the alarms that are to be announced, and their number."""
 
     def __init__(self, session: Session, text: Translator) -> None:
         super().__init__()
         self.setObjectName("site")
         self._session, self._text = session, text
         self.cards: dict[str, QWidget] = {}
-        self._known: set[str] | None = None
+        self._seen: Alarms | None = None
+        self._first_seen_at: datetime | None = None
+        self.gap = label(style="warning")
         self._camera_rows: list[tuple[str, str, bool]] = []
         self.trouble, self.alarm_heading, self._more = (
             label(style="warning"),
@@ -45,13 +50,20 @@ class SitePanel(QFrame):
         self.alarms.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.alarms.setWidget(page)
         layout = column(
-            self.trouble, self.alarm_heading, self.alarms, self.practise, self._camera_heading, self.cameras, margin=12
+            column(self.trouble, self.gap),
+            self.alarm_heading,
+            self.alarms,
+            self.practise,
+            self._camera_heading,
+            self.cameras,
+            margin=12,
         )
         layout.setStretch(2, 3)
         layout.setStretch(5, 2)
         self.setLayout(layout)
         self.setFixedWidth(WIDTH)
         self.trouble.hide()
+        self.gap.hide()
         self.practise.hide()
         self.cameras.itemActivated.connect(self._ask_about)
         session.sighted.connect(self._show)
@@ -63,7 +75,7 @@ class SitePanel(QFrame):
         ((card and card.findChild(QPushButton)) or self.cameras).setFocus()
 
     def _forget(self) -> None:
-        self._known = None
+        self._seen = self._first_seen_at = None
         self._keep_only(set())
 
     def _show(self, sight: Sight) -> None:
@@ -77,22 +89,28 @@ class SitePanel(QFrame):
             self._show_cameras(sight.site)
 
     def _show_alarms(self, site: Snapshot) -> None:
+        before, self._seen = self._seen, site.alarms
+        self._first_seen_at = self._first_seen_at or site.now
+        self.gap.setVisible(bool(site.alarms.trouble))
+        self.gap.setText(self._text(gap_note(site) or Joined([])))
+        if before is not None and before.by_id is site.alarms.by_id:
+            return
         alarms = site.alarms.open
-        # A flood of lesser alarms must not push a fire off the list.
-        shown = sorted(alarms, key=lambda alarm: not alarm.is_grave)[:MOST_CARDS]
-        self._keep_only({alarm.id for alarm in shown})
-        for place, alarm in enumerate(alarm for alarm in alarms if alarm in shown):
-            if alarm.id not in self.cards:
-                self.cards[alarm.id] = self._card(alarm, site)
+        shown = open_and_grave_first(alarms)[:MOST_CARDS]
+        self._keep_only({alarm.id for alarm in shown if before and before.by_id.get(alarm.id) == alarm})
+        for place, alarm in enumerate(shown):
+            self.cards[alarm.id] = self.cards.get(alarm.id) or self._card(alarm, site)
+            if self._cards.indexOf(self.cards[alarm.id]) != place:
                 self._cards.insertWidget(place, self.cards[alarm.id])
-        self.alarm_heading.setText(self._text(Phrase("handover.open_alarms", count=len(alarms))))
+        is_unknown = site.alarms.trouble and not site.alarms
+        heading = Phrase("window.alarms") if is_unknown else Phrase("handover.open_alarms", count=len(alarms))
+        self.alarm_heading.setText(self._text(heading))
         self._more.setText(
             self._text(Phrase("value.more", count=len(alarms) - len(shown))) if alarms[len(shown) :] else ""
         )
-        known, self._known = self._known, {alarm.id for alarm in site.alarms}
-        new = [a for a in alarms if known is not None and a.id not in known and not site.camera_of(a.id).muted_minutes]
-        if new:
-            self.alarmed.emit([self._text(alarm_line(alarm, site)) for alarm in new])
+        news = [] if before is None else site.alarms.news_since(before, self._first_seen_at - RECENT)
+        if heard := [alarm for alarm in news if not site.camera_of(alarm.id).muted_minutes]:
+            self.alarmed.emit([self._text(alarm_line(alarm, site)) for alarm in heard[:MOST_ANNOUNCED]], len(heard))
 
     def _keep_only(self, ids: set[str]) -> None:
         for gone in self.cards.keys() - ids:

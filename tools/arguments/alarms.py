@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import islice
 from typing import Annotated
 
 from pydantic import Field
@@ -9,23 +10,22 @@ from pydantic import Field
 from tools.arguments.cameras import read_scope
 from tools.context import Context, Reading
 from tools.declaration import Question, Slot
-from tools.describe import alarm_line
+from tools.describe import MOST_ROWS, alarm_line
 from tools.language.scan import SMALLEST_BARE_ALARM_NUMBER
 from tools.language.times import window_in
 from tools.language.words import lists_among, pattern
-from tools.sites.alarms import Alarm, AlarmStatus
+from tools.sites.alarms import Alarm, AlarmStatus, open_and_grave_first
 from tools.sites.site import Snapshot
 
-NEWEST_OFFERED = 200  # to the grammar, which grows with every id
+MOST_OFFERED = 200  # to the grammar, which grows with every id
 
 
-def _which_alarm(wanted: AlarmStatus, context: Context, among: Sequence[Alarm] | None = None) -> Question:
+def _which_alarm(
+    wanted: AlarmStatus, context: Context, among: Sequence[Alarm] | None = None, key: str = "which_alarm"
+) -> Question:
     alarms = _preferred(context.site.alarms, wanted) if among is None else among
-    return Question("which_alarm", [alarm_line(alarm, context.site) for alarm in _newest_first(alarms)])
-
-
-def _newest_first(alarms: Iterable[Alarm]) -> list[Alarm]:
-    return sorted(alarms, key=lambda alarm: alarm.at, reverse=True)
+    offered = [alarm_line(alarm, context.site) for alarm in islice(open_and_grave_first(alarms), MOST_ROWS)]
+    return Question(key, offered, unlisted=len(alarms) - len(offered))
 
 
 def _preferred(alarms: Iterable[Alarm], wanted: AlarmStatus) -> list[Alarm]:
@@ -54,13 +54,14 @@ def _read(wanted: AlarmStatus, reading: Reading) -> list[str] | None:
         reading.take("clock")
         return numbered
     excluded = {target for mention in reading.take("alarm") for target in mention.value}
-    cameras = read_scope(reading)
+    statuses_left_out = {mention.value for mention in words.of("status") if mention.role == "except"}
+    cameras = set(read_scope(reading) or ())
     types = reading.take("type")
     start, end, used = window_in(words, context.site.now)
     reading.used.update(used)
     is_described = bool(words.of("camera", "area") or types or used)
     pool = [alarm for alarm in context.site.alarms if alarm.id not in excluded]
-    if (shown := context.in_focus(Alarm)) and (words.has("pronoun") or not (is_described or words.has("all"))):
+    if (shown := set(context.in_focus(Alarm))) and (words.has("pronoun") or not (is_described or words.has("all"))):
         pool = [alarm for alarm in pool if alarm.id in shown]
     elif not (is_described or cameras or words.of("order") or (words.has("all") and words.of("noun", "status"))):
         return None
@@ -70,25 +71,30 @@ def _read(wanted: AlarmStatus, reading: Reading) -> list[str] | None:
     fitting = [
         alarm
         for alarm in pool
-        if (cameras is None or alarm.camera in cameras)
+        if (not cameras or alarm.camera in cameras)
         and (not kinds or any(kind in kinds for kind in alarm.types))
         and left_out.isdisjoint(alarm.types)
+        and alarm.status not in statuses_left_out
         and (start or alarm.at) <= alarm.at <= (end or alarm.at)
     ]
     return [alarm.id for alarm in _picked(wanted, fitting, context)]
 
 
 def _picked(wanted: AlarmStatus, fitting: list[Alarm], context: Context) -> list[Alarm]:
+    """`fitting` is newest first."""
     words = context.words
-    if not fitting:
-        raise Question("no_such_alarm", _which_alarm(wanted, context).choices)
     several = words.means_several
     only_open = "open" in words.values("status") and wanted != "open"
-    alarms = _newest_first(_preferred(fitting, wanted) or ([] if several or only_open else fitting))
+    alarms = _preferred(fitting, wanted) or ([] if several or only_open else fitting)
+    for order in words.of("order")[:1] if alarms else ():
+        picked = alarms[0 if order.value == "latest" else -1]
+        if order.role != "except" or not several:
+            return [picked]
+        if any(number.value != 1 for number in words.of("number")):
+            raise Question("which_left_out")
+        alarms = [alarm for alarm in alarms if alarm is not picked]
     if not alarms:
-        raise Question("no_such_alarm", _which_alarm(wanted, context).choices)
-    if order := words.values("order"):
-        return [alarms[0 if order[0] == "latest" else -1]]
+        raise _which_alarm(wanted, context, key="no_such_alarm")
     if len(alarms) > 1 and not several:
         raise _which_alarm(wanted, context, alarms)
     return alarms
@@ -103,9 +109,10 @@ def _grounded(wanted: AlarmStatus, ids: list[str], context: Context) -> list[str
         allowed = numbered | set(_read(wanted, Reading(context)) or [])
     except Question as question:
         allowed, doubt = numbered, question
-    if words.has("pronoun") or words.of("position", "order"):
+    is_strict = words.has("except")  # Any looser reading might take in what was left out.
+    if (words.has("pronoun") or words.of("position", "order")) and not is_strict:
         allowed.update(context.in_focus(Alarm) if len(ids) == 1 or words.means_several else [])
-    if not allowed.issuperset(ids):
+    if not allowed.issuperset(ids) and not is_strict:
         allowed.update(_described_among_other_things(wanted, context))
     if not allowed.issuperset(ids) or excluded & set(ids) or words.is_only_about_settings("alarm"):
         raise doubt or _which_alarm(wanted, context)
@@ -124,7 +131,7 @@ def _described_among_other_things(wanted: AlarmStatus, context: Context) -> list
 
 
 def _options(site: Snapshot) -> list[str]:
-    return [alarm.id for alarm in _newest_first(site.alarms)[:NEWEST_OFFERED]]
+    return [alarm.id for alarm in islice(open_and_grave_first(site.alarms), MOST_OFFERED)]
 
 
 def _slot(wanted: AlarmStatus) -> Slot:

@@ -2,13 +2,13 @@
 
 import math
 from datetime import datetime, timedelta
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
 from tools.context import Context, Reading
 from tools.declaration import Question, Slot
-from tools.language.words import QUANTITIES, Mention
+from tools.language.words import QUANTITIES, Mention, pattern
 from tools.sites.site import RANGES, Setting
 
 VALUE_ROLES = ("to", "by", "", "only")
@@ -68,11 +68,21 @@ def _read_how(reading: Reading) -> How | None:
     return None if not directions else "up_by" if directions == ["up"] else "down_by"
 
 
-def end_named(minutes: float | None, context: Context) -> datetime | None:
+class End(NamedTuple):
+    at: datetime
+    mention: Mention
+
+
+def end_named(minutes: float | None, context: Context) -> End | None:
     """The time of day in the words that lay this many minutes ahead when they were typed."""
-    clocks = context.words.of("clock") if minutes else []
-    ends = (clock.value.next_after(context.typed_at) for clock in clocks)
-    return next((end for end in ends if abs((end - context.typed_at) / MINUTE - (minutes or 0)) <= 1), None)
+    words, typed_at = context.words, context.typed_at
+    for clock in (clock for clock in words.of("clock") if minutes and clock.role == "until"):
+        at = clock.value.next_after(typed_at)
+        if abs((at - typed_at) / MINUTE - (minutes or 0)) <= 1:
+            if zone := pattern("other_zone").match(words.text, clock.end):
+                raise Question("which_zone", zone=zone[0].strip(" ("), now=f"{typed_at:%H:%M}")
+            return End(at, clock)
+    return None
 
 
 def _read_minutes(reading: Reading, roles: tuple[str, ...]) -> float | None:

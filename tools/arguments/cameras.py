@@ -19,7 +19,7 @@ def which_camera(context: Context, among: Iterable[str] | None = None) -> Questi
     return Question("which_camera", (context.site.camera_of(target).label for target in ids))
 
 
-def _covered(mention: Mention, site: Snapshot) -> list[str]:
+def covered_by(mention: Mention, site: Snapshot) -> list[str]:
     if mention.kind == "area":
         return [camera.id for camera in site.cameras if camera.area in mention.value]
     return list(mention.value)
@@ -31,8 +31,8 @@ def _settled(places: Sequence[Mention], context: Context) -> list[str]:
     cameras = [place for place in places if place.kind == "camera"]
     chosen: list[str] = []
     for place in places:
-        covered = _covered(place, site)
-        others = [set(_covered(other, site)) for other in places if other is not place]
+        covered = covered_by(place, site)
+        others = [set(covered_by(other, site)) for other in places if other is not place]
         if not place.value:
             raise Question("unknown_camera", which_camera(context).choices, name=words.quote(place))
         if place.kind == "area" and any(set(camera.value) & set(covered) for camera in cameras):
@@ -57,8 +57,8 @@ def _places(reading: Reading) -> tuple[list[Mention], list[Mention]]:
     lists = full or lists
     named = list(lists[0]) if lists else []
     for listed in lists[1:]:
-        covered = {target for place in named for target in _covered(place, reading.context.site)}
-        if all(covered & set(_covered(place, reading.context.site)) for place in listed):
+        covered = {target for place in named for target in covered_by(place, reading.context.site)}
+        if all(covered & set(covered_by(place, reading.context.site)) for place in listed):
             named += listed
     reading.used.update(named, left_out)
     return named, left_out
@@ -66,9 +66,11 @@ def _places(reading: Reading) -> tuple[list[Mention], list[Mention]]:
 
 def _pointed_at(context: Context) -> list[str]:
     """The cameras of the last turn, if the words point back or the operator was just looking at one."""
-    cameras = list(dict.fromkeys(context.site.camera_of(t).id for t in context.focus.ids if t in context.site.by_id))
+    if not (context.words.has("pronoun") or context.focus.was_looking):
+        return []
+    cameras = context.site.cameras_of(context.focus.ids)
     if len(cameras) == 1:
-        return cameras if context.words.has("pronoun") or context.focus.was_looking else []
+        return cameras
     return cameras if context.words.has("pronoun") and context.words.means_several else []
 
 
@@ -84,7 +86,7 @@ def _whole_site(context: Context) -> bool:
 def _read_targets(reading: Reading) -> list[str] | None:
     context, words = reading.context, reading.words
     named, left_out = _places(reading)
-    excluded = _settled(left_out, context)
+    excluded = set(_settled(left_out, context))
     _check_nothing_else_is_left_out(left_out, context)
     if named:
         chosen = _settled(named, context)
@@ -128,7 +130,7 @@ def read_scope(reading: Reading) -> list[str] | None:
     context = reading.context
     named, left_out = _places(reading)
     named += reading.take("camera", "area")
-    excluded = _settled(left_out, context)
+    excluded = set(_settled(left_out, context))
     words = context.words
     # "And the sensitivity?" carries on about a camera, but a question about alarms is never narrowed unasked.
     carries_on = words.has("pronoun") or not (words.of("noun", "extreme") or words.has("all", "plural"))
@@ -140,9 +142,10 @@ def read_scope(reading: Reading) -> list[str] | None:
 
 
 def _expanded(names: list[str], context: Context) -> list[str]:
-    ids = []
+    ids, site = [], context.site
     for name in names:
-        cameras = [camera.id for camera in context.site.cameras if name in (ALL, camera.id, camera.area)]
+        is_camera = isinstance(site.by_id.get(name), Camera)
+        cameras = [name] if is_camera else [camera.id for camera in site.cameras if name in (ALL, camera.area)]
         if not cameras:
             raise Question("unknown_camera", which_camera(context).choices, name=name)
         ids += cameras
@@ -157,7 +160,7 @@ def _grounded(names: list[str], context: Context) -> list[str]:
         if not place.value:
             _settled([place], context)
     named = [place for place in places if place.role != "except"]
-    excluded = {target for place in places if place.role == "except" for target in _covered(place, site)}
+    excluded = {target for place in places if place.role == "except" for target in covered_by(place, site)}
     allowed = {site.camera_of(target).id for mention in words.of("alarm", "scenario") for target in mention.value}
     doubt = None
     for listed in lists_among(words.text, named):
@@ -170,7 +173,9 @@ def _grounded(names: list[str], context: Context) -> list[str]:
     if not named or words.has("pronoun", "copy"):
         allowed.update(_pointed_at(replace(context, focus=replace(context.focus, was_looking=True))))
     allowed.update(_only_one_described(context) if not named else [])
-    chosen = [target for target in _expanded(names, context) if target not in excluded or words.has("others")]
+    # "Dock 1 to 50, and all but Dock 1 to 30" names it for a change of its own.
+    excluded -= {target for place in named if place.kind == "camera" for target in place.value} & set(names)
+    chosen = [target for target in _expanded(names, context) if target not in excluded]
     if not chosen or not allowed.issuperset(chosen):
         raise doubt or which_camera(context, sorted(allowed) or None)
     return chosen

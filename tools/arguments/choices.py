@@ -9,11 +9,10 @@ from knowledge.base.wording import Phrase
 from tools.context import Reading
 from tools.declaration import Question, Slot
 from tools.language.words import lists_among
-from tools.sites.alarms import AlarmStatus
-from tools.sites.site import DetectionType, Setting
+from tools.sites.site import DetectionType
 
 
-def _only(kind: str) -> Callable[[Reading], str | None]:
+def sole(kind: str) -> Callable[[Reading], str | None]:
     def read(reading: Reading) -> str | None:
         values = {mention.value for mention in reading.take(kind)}
         return values.pop() if len(values) == 1 else None
@@ -21,12 +20,8 @@ def _only(kind: str) -> Callable[[Reading], str | None]:
     return read
 
 
-def _every(kind: str) -> Callable[[Reading], list[str] | None]:
-    return lambda reading: list(dict.fromkeys(mention.value for mention in reading.take(kind))) or None
-
-
 def _read_switch(reading: Reading) -> bool | None:
-    position = _only("switch")(reading)
+    position = sole("switch")(reading)
     return None if position is None else position == "on"
 
 
@@ -42,17 +37,11 @@ def _read_mode(reading: Reading) -> str | None:
     """The ranking says which it is; this only rules out the readings that would lose a type unasked."""
     words = reading.words
     if any(mention.role == "except" for mention in words.of("type")) and words.has("all"):
+        if not {"remove", "off"} & {*words.values("edit"), *words.values("switch")}:
+            raise Question("add_or_remove")
         return "only"
     may_lose = {"remove", "only", "off"} & {*words.values("edit"), *words.values("switch")} or words.has("negation")
     return None if may_lose else "add"
-
-
-def _read_states(reading: Reading) -> list[str] | None:
-    """To "are all the cameras online?", the useful answer is those that are not."""
-    opposites = (
-        {"online": "offline", "running": "paused"} if reading.words.has("all") and reading.words.has("question") else {}
-    )
-    return list(dict.fromkeys(opposites.get(mention.value, mention.value) for mention in reading.take("state"))) or None
 
 
 def _which_types(types: list[str]) -> Question:
@@ -64,9 +53,3 @@ Mode = Annotated[Literal["add", "remove", "only"], Slot(_read_mode, lambda _: Qu
 Types = Annotated[
     list[DetectionType], Field(min_length=1), Slot(_read_types, lambda _: _which_types(list(get_args(DetectionType))))
 ]
-TypeFilter = Annotated[list[DetectionType] | None, Slot(_every("type"))]
-SettingsShown = Annotated[list[Setting] | None, Slot(_every("setting"))]
-StateFilter = Annotated[list[Literal["offline", "online", "paused", "running", "muted"]] | None, Slot(_read_states)]
-StatusFilter = Annotated[AlarmStatus | None, Slot(_only("status"))]
-Extreme = Annotated[Literal["highest", "lowest"] | None, Slot(_only("extreme"))]
-Order = Annotated[Literal["latest", "oldest"] | None, Slot(_only("order"))]

@@ -1,11 +1,14 @@
 """Arguments that are the operator's own words."""
 
+import re
 from typing import Annotated
 
 from pydantic import Field
 
-from tools.context import Reading
+from tools.context import Context, Reading
 from tools.declaration import Question, Slot
+from tools.language.scan import scan
+from tools.language.unknown import unknown_words
 from tools.language.words import compiled, pattern
 
 SHORTEST_DESCRIPTION, LONGEST_TEXT = 4, 500
@@ -38,14 +41,40 @@ def _trimmed(reading: Reading, start: int, end: int) -> str | None:
 
 
 def _read_reason(reading: Reading) -> str | None:
-    """Failing a plain "because", the whole line is kept: it says why if anything does."""
-    found = pattern("reason").search(reading.words.text) or pattern("after_separator").search(reading.words.text)
-    return (found["text"] if found else reading.context.typed)[:LONGEST_TEXT]
+    """Failing a plain "because", the whole line is kept, if it has any word besides the request's."""
+    words = reading.words
+    found = pattern("reason").search(words.text) or pattern("after_separator").search(words.text)
+    if found and not scan(found["text"], reading.context.site).of("status", "alarm"):
+        return found["text"][:LONGEST_TEXT]
+    says_more = unknown_words(words, with_verbs=True) or len(words.values("type")) > 1
+    return words.text[:LONGEST_TEXT] if says_more else None
+
+
+def _is_typed(text: str, context: Context) -> bool:
+    return all(word in context.words.text.casefold() for word in re.findall(r"\w+", text.casefold()))
+
+
+def _grounded_reason(reason: str, context: Context) -> str:
+    own = _read_reason(Reading(context))
+    return reason if own and _is_typed(reason, context) else own or ""
+
+
+def _grounded_description(description: str, context: Context) -> str:
+    own = description if _is_typed(description, context) else _read_description(Reading(context))
+    if not own:
+        raise _which_description(context)
+    return own
+
+
+def _which_description(context: Context) -> Question:
+    return Question("which_description", wants_free_text=True)
 
 
 Description = Annotated[
     str,
     Field(min_length=1, max_length=LONGEST_TEXT),
-    Slot(_read_description, lambda _: Question("which_description", wants_free_text=True)),
+    Slot(_read_description, _which_description, ground=_grounded_description),
 ]
-Reason = Annotated[str, Field(max_length=LONGEST_TEXT), Slot(_read_reason)]
+Reason = Annotated[
+    str, Field(max_length=LONGEST_TEXT), Slot(_read_reason, ground=_grounded_reason, is_insisted_on=True)
+]

@@ -13,7 +13,7 @@ from tools.sites.site import Scenario, Snapshot
 
 
 def _which_scenario(context: Context, among: Iterable[str] | None = None) -> Question:
-    ids = _options(context.site) if among is None else list(among)
+    ids = set(_options(context.site) if among is None else among)
     return Question(
         "which_scenario", [scenario.label for scenario in context.site.live_scenarios if scenario.id in ids]
     )

@@ -7,6 +7,7 @@ from tools.builtin import (
     conversation,
     documents,
     gateway,
+    handover,
     history,
     scenarios,
     shift,
@@ -17,7 +18,19 @@ from tools.plans.runner import SEND_REQUEST
 
 
 def builtin_tools() -> dict[str, Tool]:
-    modules = (camera_settings, cameras, alarms, scenarios, history, shift, system, documents, gateway, conversation)
+    modules = (
+        camera_settings,
+        cameras,
+        alarms,
+        scenarios,
+        history,
+        handover,
+        shift,
+        system,
+        documents,
+        gateway,
+        conversation,
+    )
     return {thing.name: thing for module in modules for thing in vars(module).values() if isinstance(thing, Tool)}
 
 

@@ -1,21 +1,19 @@
 """Reading alarms, and changing their status."""
 
 from collections import Counter
-from collections.abc import Sequence
 from typing import Literal
 
-from knowledge.base.wording import Joined, Phrase
+from knowledge.base.wording import Joined, Phrase, lines
+from tools.alarm_search import AlarmSearch
 from tools.arguments.alarms import AlarmScope, ClosedAlarms, OpenAlarms
-from tools.arguments.cameras import Scope, cameras_of
-from tools.arguments.choices import Order, StatusFilter, TypeFilter
+from tools.arguments.cameras import Scope
+from tools.arguments.filters import LeftOut, Order, StatusFilter, TypeFilter
 from tools.arguments.free_text import Reason
-from tools.arguments.moments import Since, Until, moment_of
+from tools.arguments.moments import Since, Until
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import MOST_ROWS, alarm_line, bullets, time_text, type_name
-from tools.sites.alarms import Alarm
-
-MOST_CAMERAS_NAMED = 2
+from tools.describe import MOST_ROWS, alarm_line, bullets, gap_note, time_text, type_name
+from tools.sites.alarms import open_and_grave_first
 
 
 @tool("action", writes="status")
@@ -43,6 +41,7 @@ def get_alarms(
     cameras: Scope = None,
     types: TypeFilter = None,
     status: StatusFilter = None,
+    leaving_out: LeftOut = None,
     since: Since = None,
     until: Until = None,
     only: Order = None,
@@ -50,15 +49,21 @@ def get_alarms(
     """List or count alarms, newest first."""
     site = context.site
     if alarms and len(alarms) == 1:  # "Is it still open?" asks for its status; that is no filter.
-        cameras = types = status = since = until = None
-    found, filters = matching_alarms(context, cameras, types, status, since, until)
-    found = [alarm for alarm in found if not alarms or alarm.id in alarms]
+        search, note = AlarmSearch(context, ids=alarms), None
+    else:
+        search = AlarmSearch(context, alarms, cameras, types, status, leaving_out, since, until)
+        note = search.unheeded()
+    found = search.found()
     if only:
         found = found[:1] if only == "latest" else found[-1:]
-    rows = [Joined([alarm_line(a, site), Phrase(f"status.{a.status}"), a.reason or None], " · ") for a in found]
-    heading = Phrase(f"alarms.{only if only and found else 'count'}", count=len(found), filters=filters)
-    shown = [[a.id, a.camera, a.types, time_text(a.at, site), a.status] for a in found[:MOST_ROWS]]
-    return Result(bullets(heading, rows), {"count": len(found), "alarms": shown}, [alarm.id for alarm in found])
+    elif len(found) > MOST_ROWS:
+        found = open_and_grave_first(found)
+    shown = found[:MOST_ROWS]
+    rows = [Joined([alarm_line(a, site), Phrase(f"status.{a.status}"), a.reason or None], " · ") for a in shown]
+    heading = Phrase(f"alarms.{only if only and found else 'count'}", count=len(found), filters=search.described())
+    facts = {"count": len(found), "alarms": [[a.id, a.camera, a.types, time_text(a.at, site), a.status] for a in shown]}
+    text = lines(gap_note(site), note, bullets(heading, rows, total=len(found)))
+    return Result(text, facts, [alarm.id for alarm in found])
 
 
 @tool("meta")
@@ -68,46 +73,18 @@ def count_alarms(
     cameras: Scope = None,
     types: TypeFilter = None,
     status: StatusFilter = None,
+    leaving_out: LeftOut = None,
     since: Since = None,
     until: Until = None,
 ) -> Result:
     """Count alarms for each camera or type, most first."""
-    found, filters = matching_alarms(context, cameras, types, status, since, until)
-    rows = [
-        Joined([context.site.camera_of(key).label if by == "camera" else type_name(key), count], ": ")
-        for key, count in Counter(
-            key for a in found for key in ([a.camera] if by == "camera" else a.types)
-        ).most_common()
-    ]
-    return Result(bullets(Phrase("alarms.count", count=len(found), filters=filters), rows))
-
-
-def matching_alarms(
-    context: Context,
-    cameras: list[str] | None,
-    types: Sequence[str] | None,
-    status: str | None,
-    since: str | None,
-    until: str | None,
-) -> tuple[list[Alarm], Joined]:
-    """The alarms, newest first, and the words for what was looked at."""
-    site = context.site
-    start, end = moment_of(since, context), moment_of(until, context)
-    found = [
-        alarm
-        for alarm in site.alarms
-        if (cameras is None or alarm.camera in cameras)
-        and (not types or any(kind in types for kind in alarm.types))
-        and status in (None, alarm.status)
-        and (not start or alarm.at >= start)
-        and (not end or alarm.at < end)
-    ]
-    filters: list[object] = [Phrase(f"status.{status}") if status else None, *map(type_name, types or ())]
-    if cameras is not None:
-        labels = [camera.label for camera in cameras_of(context, cameras)]
-        filters += labels if len(labels) <= MOST_CAMERAS_NAMED else [Phrase("alarms.cameras", count=len(labels))]
-    last = time_text(end or site.now, site)
-    filters.append(
-        Phrase("alarms.between", start=time_text(start, site), end=last) if start else Phrase("alarms.up_to", end=last)
-    )
-    return sorted(found, key=lambda alarm: alarm.at, reverse=True), Joined(filters)
+    site, search = context.site, AlarmSearch(context, None, cameras, types, status, leaving_out, since, until)
+    note, found = search.unheeded(), search.found()
+    if by == "camera":
+        counts, one_of = Counter(alarm.camera for alarm in found), {alarm.camera: alarm.id for alarm in found}
+        rows = [Joined([site.camera_of(one_of[camera]).label, count], ": ") for camera, count in counts.most_common()]
+    else:
+        counts = Counter(kind for alarm in found for kind in alarm.types)
+        rows = [Joined([type_name(kind), count], ": ") for kind, count in counts.most_common()]
+    heading = Phrase("alarms.count", count=len(found), filters=search.described())
+    return Result(lines(gap_note(site), note, bullets(heading, rows)))

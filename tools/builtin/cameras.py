@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from knowledge.base.wording import Joined, Phrase, problem
 from tools.arguments.amounts import AtLeast, AtMost
 from tools.arguments.cameras import Scope, cameras_of
-from tools.arguments.choices import Extreme, SettingsShown, StateFilter, TypeFilter
+from tools.arguments.filters import Detecting, Extreme, NotDetecting, SettingsShown, StateFilter
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import bullets, setting_text, type_name
@@ -20,17 +20,18 @@ def get_cameras(
     cameras: Scope = None,
     settings: SettingsShown = None,
     states: StateFilter = None,
-    detecting: TypeFilter = None,
+    detecting: Detecting = None,
+    not_detecting: NotDetecting = None,
     at_least: AtLeast = None,
     at_most: AtMost = None,
     extreme: Extreme = None,
 ) -> Result:
     """Read or count cameras and their live settings. The last three compare the first of `settings`."""
     chosen, known = cameras_of(context, cameras), context.site.settings
-    for lacking in {*(settings or ()), *(["targets"] if detecting else [])} - set(known):
+    for lacking in {*(settings or ()), *(["targets"] if detecting or not_detecting else [])} - set(known):
         raise problem("site_lacks", field=Phrase(f"field.{lacking}"))
     if len(chosen) == 1:
-        shown = known if states or detecting or not settings else settings
+        shown = known if states or detecting or not_detecting or not settings else settings
         return Result(_line(chosen[0], shown, in_full=shown == known), _facts(chosen, shown), [chosen[0].id])
 
     filters: list[object] = []
@@ -40,6 +41,9 @@ def get_cameras(
     if detecting:
         chosen = [camera for camera in chosen if set(camera.targets).issuperset(detecting)]
         filters.append(Phrase("cameras.detecting", types=Joined(map(type_name, detecting))))
+    if not_detecting:
+        chosen = [camera for camera in chosen if not set(camera.targets).issuperset(not_detecting)]
+        filters.append(Phrase("cameras.not_detecting", types=Joined(map(type_name, not_detecting), " / ")))
     if compared := next((setting for setting in settings or () if setting in RANGES), None):
         field = Phrase(f"field.{compared}")
         for key, limit, sign in (("at_least", at_least, 1), ("at_most", at_most, -1)):

@@ -3,7 +3,8 @@
 import math
 from datetime import datetime, timedelta
 
-from knowledge.base.wording import Joined, Phrase, problem
+from knowledge.base.wording import Joined, Phrase, lines, problem
+from tools.accounting.unused import unheeded
 from tools.arguments.cameras import Scope
 from tools.arguments.moments import Since, Until, moment_of
 from tools.context import Context
@@ -67,7 +68,8 @@ def _surprises(made: list[Change], context: Context) -> list[Phrase]:
 def get_change_history(context: Context, cameras: Scope = None, since: Since = None, until: Until = None) -> Result:
     """Who changed what, and when."""
     rows = change_rows(context, cameras, moment_of(since, context), moment_of(until, context))
-    return Result(bullets(Phrase("history.count", count=len(rows)), rows, most=8))
+    note = unheeded(context, camera=cameras, area=cameras, period=since or until, clock=since or until)
+    return Result(lines(note, bullets(Phrase("history.count", count=len(rows)), rows, most=8)))
 
 
 def change_rows(

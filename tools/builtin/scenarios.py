@@ -1,9 +1,11 @@
 """Reading and changing detection scenarios."""
 
-from knowledge.base.wording import Joined, Phrase, problem
+from knowledge.base.wording import Joined, Phrase, lines, problem
+from tools.accounting.unused import unheeded
 from tools.arguments.amounts import Lasting
 from tools.arguments.cameras import Cameras, Scope
-from tools.arguments.choices import StateFilter, Switch
+from tools.arguments.choices import Switch
+from tools.arguments.filters import StateFilter
 from tools.arguments.free_text import Description
 from tools.arguments.scenarios import Scenarios, ScenarioScope
 from tools.context import Context
@@ -66,4 +68,5 @@ def get_scenarios(
         state=value_text("enabled", True in wanted),
     )
     facts = [scenario.model_dump(include={"id", "name", "camera", "enabled"}) for scenario in found[:MOST_ROWS]]
-    return Result(bullets(heading, rows), facts, [scenario.id for scenario in found])
+    note = unheeded(context, camera=cameras or scenarios, area=cameras or scenarios)
+    return Result(lines(note, bullets(heading, rows)), facts, [scenario.id for scenario in found])

@@ -3,7 +3,8 @@
 from knowledge.base.wording import Joined, Phrase, lines
 from tools.context import Context
 from tools.declaration import Result, Tool, tool
-from tools.describe import bullets, running_line, site_heading
+from tools.describe import bullets, gap_note, running_line, site_heading, type_name
+from tools.sites.alarms import gravest_first
 from tools.sites.site import STATES, UNWATCHED
 
 MOST_NAMED = 6
@@ -25,7 +26,11 @@ def get_system_status(context: Context) -> Result:
                 names=names,
             )
         )
-    rows.append(Phrase("system.open_alarms", count=sum(alarm.status == "open" for alarm in site.alarms)))
+    if site.alarms or not site.alarms.trouble:
+        grave = gravest_first(kind for alarm in site.alarms.open if alarm.is_grave for kind in alarm.types[:1])
+        among = Phrase("system.among_them", types=Joined(map(type_name, grave))) if grave else None
+        rows.append(Joined([Phrase("system.open_alarms", count=len(site.alarms.open)), among], " "))
+    rows += filter(None, [gap_note(site)])
     running = services.keeper.running()
     rows += [running_line(temporary, site) for temporary in running[:MOST_NAMED]]
     rows += [Phrase("value.more", count=len(running) - MOST_NAMED)] if running[MOST_NAMED:] else []

@@ -39,7 +39,24 @@ def find_durations(text: str, taken: Sequence[Mention]) -> list[Mention]:
         else:
             durations.append(Mention("duration", seconds, *found.span()))
         previous_unit = unit
-    return durations
+    rates = [_rate(found) for found in pattern("rate").finditer(text) if is_free(*found.span(), [*taken, *durations])]
+    return [_between_two(duration, text) for duration in (*durations, *rates)]
+
+
+def _rate(found: re.Match[str]) -> Mention:
+    seconds = grammar()["units"][found["unit"]] if found["unit"] else 1 / (number_from(found["count"]) or 1)
+    return Mention("duration", seconds, *found.span())
+
+
+def _between_two(duration: Mention, text: str) -> Mention:
+    """ "Twice a minute" is 30 seconds."""
+    before = pattern("times_before").search(text[max(0, duration.start - ROLE_REACH) : duration.start])
+    after = pattern("times_after").match(text, duration.end)
+    if before and (count := number_from(before["count"] or before["word"])) > 1:
+        return replace(duration, value=duration.value / count, start=duration.start - len(before[0]))
+    if after and (count := number_from(after["count"])) > 1:
+        return replace(duration, value=duration.value / count, end=after.end())
+    return duration
 
 
 def find_numbers(text: str, taken: Sequence[Mention]) -> Iterator[Mention]:

@@ -139,5 +139,7 @@ def _with_roles(text: str, mentions: list[Mention], site: Snapshot) -> Iterator[
             counts = text[mention.start : mention.end].lower() == "one" and not role
             counts = counts or any(name.plural and name.start == mention.end + 1 for name in listable)
             yield replace(mention, role="count" if counts else role)
+        elif mention.kind in ("order", "status"):
+            yield replace(mention, role=role_of(text, mention.start, mention.end, "name"))
         elif mention not in listable:
             yield mention

@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
-from datetime import datetime, timedelta
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta, timezone
 from itertools import pairwise
 
 from tools.language.quantities import number_from
@@ -12,6 +12,9 @@ from tools.language.words import Mention, Words, compiled, grammar, is_free, pat
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
 LONGEST_LOOK_BACK = timedelta(days=3650)
 AROUND = timedelta(minutes=15)
+SHIFT, FIRST_SHIFT_STARTS = 8 * HOUR, 6 * HOUR
+WEEKDAYS = ("mon월", "tue화", "wed수", "thu목", "fri금", "sat토", "sun일")
+SATURDAY = 5
 
 
 @dataclass(frozen=True)
@@ -19,9 +22,11 @@ class Clock:
     since_midnight: timedelta
     is_exact: bool
     """False for "3 o'clock", which may be morning or afternoon."""
+    zone: timezone | None = None
+    """None is the site's."""
 
     def on(self, day: datetime) -> list[datetime]:
-        moment = _midnight(day) + self.since_midnight
+        moment = (_midnight(day.astimezone(self.zone or day.tzinfo)) + self.since_midnight).astimezone(day.tzinfo)
         return [moment] if self.is_exact else [moment, moment + 12 * HOUR]
 
     def next_after(self, moment: datetime) -> datetime:
@@ -35,14 +40,62 @@ def _midnight(moment: datetime) -> datetime:
     return moment.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
+def start_of_shift(now: datetime) -> datetime:
+    return now - (now - _midnight(now) - FIRST_SHIFT_STARTS) % SHIFT
+
+
 def find_times(text: str, now: datetime) -> list[Mention]:
-    found = [*_dates(text, now), *_clocks(text)]
+    found = [*_dates(text, now), *_weekdays(text, now), *(_in_its_zone(clock, text) for clock in _clocks(text))]
+    for name, period in _calendar_periods(now).items():
+        found += [
+            Mention("period", period, *m.span()) for m in pattern(name).finditer(text) if is_free(*m.span(), found)
+        ]
     for expression, (first, last, *from_now) in grammar()["periods"].items():
         origin = now if from_now else _midnight(now)
         for match in compiled(f"<start>(?:{expression})<end>").finditer(text):
             if is_free(*match.span(), found):
                 found.append(Mention("period", (origin + first * HOUR, origin + last * HOUR), *match.span()))
     return found
+
+
+def _calendar_periods(now: datetime) -> dict[str, tuple[datetime, datetime]]:
+    """By the name of their pattern."""
+    today, shift = _midnight(now), start_of_shift(now)
+    monday, saturday = today - today.weekday() * DAY, today - (today.weekday() - SATURDAY) % 7 * DAY
+    night = Clock(FIRST_SHIFT_STARTS + 2 * SHIFT, is_exact=True).last_before(now)
+    return {
+        "this_shift": (shift, shift + SHIFT),
+        "last_shift": (shift - SHIFT, shift),
+        "night_shift": (night, night + SHIFT),
+        "weekend": (saturday, saturday + 2 * DAY),
+        "last_week": (monday - 7 * DAY, monday),
+        "this_month": (today.replace(day=1), today + DAY),
+        "last_month": ((today.replace(day=1) - DAY).replace(day=1), today.replace(day=1)),
+    }
+
+
+def _weekdays(text: str, now: datetime) -> Iterator[Mention]:
+    """The latest such day, which is not today if it is called last."""
+    for found in compiled("(?P<last><last>)?(?P<day><weekday>)").finditer(text):
+        name = found["day"].lower()
+        day = next(number for number, names in enumerate(WEEKDAYS) if name.startswith((names[:3], names[3])))
+        is_last_week = "주" in (found["last"] or "")
+        days_back = now.weekday() - day + 7 if is_last_week else (now.weekday() - day) % 7 or 7 * bool(found["last"])
+        start = _midnight(now) - days_back * DAY
+        yield Mention("period", (start, start + DAY), *found.span())
+
+
+def _in_its_zone(clock: Mention, text: str) -> Mention:
+    found = pattern("zone").match(text, clock.end)
+    if not found:
+        return clock
+    offset = int(found["offset"] or 0)
+    hours = grammar()["zones"][found["name"].lower().replace(" ", "")] + offset
+    minutes = int(found["minutes"] or 0) * (-1 if offset < 0 else 1)
+    shift = timedelta(hours=hours, minutes=minutes)
+    return (
+        replace(clock, value=replace(clock.value, zone=timezone(shift)), end=found.end()) if abs(shift) < DAY else clock
+    )
 
 
 def _clocks(text: str) -> Iterator[Mention]:

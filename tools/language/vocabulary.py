@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 
 from rapidfuzz import process
@@ -46,7 +47,8 @@ def find_key_words(text: str) -> list[Mention]:
     for match in sorted(matches, key=lambda match: match.start - match.end):
         if match.kind == "cue" or is_free(match.start, match.end, [m for m in kept if m.kind == match.kind]):
             kept.append(match)
-    return [*kept, *_misspelt(text, kept)]
+    singly = [replace(match, value=value) for match in kept for value in match.value.split("+")]
+    return [*singly, *_misspelt(text, kept)]
 
 
 def _misspelt(text: str, found: list[Mention]) -> Iterator[Mention]:

@@ -85,9 +85,10 @@ class Words:
         return len(clause.text.split()) >= SHORTEST_ASIDE and not telling and not clause.has("pronoun", "asking")
 
     def rewritten(self, replacements: dict[Mention, str]) -> str:
-        text = self.text
+        text, done_from = self.text, len(self.text) + 1
         for mention in sorted(replacements, key=lambda mention: -mention.start):
-            text = text[: mention.start] + replacements[mention] + text[mention.end :]
+            if mention.start < done_from:  # One word may mention two things.
+                text, done_from = text[: mention.start] + replacements[mention] + text[mention.end :], mention.start
         return text
 
 

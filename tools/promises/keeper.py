@@ -12,7 +12,7 @@ from tools.promises.ledger import Ledger
 from tools.promises.reports import Finding, Report, reports_of
 from tools.promises.writing import failure, send
 from tools.risk import weakens
-from tools.sites.site import Change, Site, Snapshot, Timer
+from tools.sites.site import SETTINGS, Change, Site, Snapshot, Timer, setting_of
 
 MINUTE = timedelta(minutes=1)
 WATCH_MINUTES = 15
@@ -62,6 +62,9 @@ class Keeper:
         if not owed or owed[0].change.after != change.before:
             return None
         return Timer(back_to=owed[-1].change.back_to, due=owed[-1].due)
+
+    def has_timer(self, target: str) -> bool:
+        return any(setting_of(target, field) in self._book.reverts for field in SETTINGS)
 
     def time_left(self, timer: Timer) -> timedelta:
         return timer.due - self._ledger.now()

@@ -1,6 +1,7 @@
 """An alarm, and all the alarms of a site."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -46,6 +47,14 @@ class Alarm:
         return self.types[0] in LIFE_SAFETY
 
 
+def open_and_grave_first(alarms: Iterable[Alarm]) -> list[Alarm]:
+    """Otherwise in their order. A flood of lesser alarms must not push a fire off a list."""
+    urgent, others = list[Alarm](), list[Alarm]()
+    for alarm in alarms:
+        (urgent if alarm.status == "open" and alarm.is_grave else others).append(alarm)
+    return sorted(urgent, key=lambda alarm: -gravity_of(alarm.types[0])) + others
+
+
 @dataclass(frozen=True, eq=False)
 class Alarms:
     """Iterates newest first. It never changes, so a site hands out the same one until an alarm does."""
@@ -66,6 +75,23 @@ class Alarms:
         """With these added, or in place of those with their ids."""
         changed = {alarm.id: alarm for alarm in alarms if self.by_id.get(alarm.id) != alarm}
         return replace(self, by_id={**self.by_id, **changed}) if changed else self
+
+    def between(self, start: datetime | None, end: datetime | None) -> list[Alarm]:
+        """Newest first, with the start and without the end."""
+        return self._newest_first[self._first_before(end) : self._first_before(start)]
+
+    def _first_before(self, moment: datetime | None) -> int | None:
+        return bisect_left(self._newest_first, True, key=lambda alarm: alarm.at < moment) if moment else None
+
+    def news_since(self, before: "Alarms", recent_from: datetime) -> list[Alarm]:
+        """Those to announce, the gravest first: new open ones, and any that has become graver."""
+
+        def is_news(alarm: Alarm) -> bool:
+            if known := before.by_id.get(alarm.id):
+                return gravity_of(alarm.types[0]) > gravity_of(known.types[0])
+            return alarm.status == "open" and (alarm.is_grave or alarm.at >= recent_from)
+
+        return open_and_grave_first(a for a in self if before.by_id.get(a.id) is not a and is_news(a))
 
     def numbered(self, number: float) -> tuple[str, ...]:
         digits = f"{number:.15g}"

@@ -79,6 +79,10 @@ class Scenario(Named):
     deleted: bool = False
 
 
+def setting_of(target: str, field: str) -> str:
+    return f"{field} of {target}"
+
+
 class Timer(BaseModel, frozen=True):
     back_to: Value
     due: datetime
@@ -109,7 +113,7 @@ class Change(BaseModel, frozen=True):
     @property
     def setting(self) -> str:
         """The same for all changes that would overwrite each other."""
-        return f"{self.field} {self.target} {self.after if self.field == 'new_scenario' else ''}"
+        return setting_of(self.target, f"{self.field} {self.after}" if self.field == "new_scenario" else self.field)
 
     @property
     def cancels_revert(self) -> bool:
@@ -139,8 +143,11 @@ class Snapshot(BaseModel):
 
     @cached_property
     def by_id(self) -> Mapping[str, Camera | Scenario | Alarm]:
-        settable = {thing.id: thing for things in (self.cameras, self.scenarios) for thing in things}
-        return ChainMap(settable, self.alarms.by_id)  # type: ignore[arg-type]  # It is only read.
+        return ChainMap(self._settable, self.alarms.by_id)  # type: ignore[arg-type]  # It is only read.
+
+    @cached_property
+    def _settable(self) -> dict[str, Camera | Scenario]:
+        return {thing.id: thing for things in (self.cameras, self.scenarios) for thing in things}
 
     @cached_property
     def cameras_by_name(self) -> Counter[str]:
@@ -164,6 +171,12 @@ class Snapshot(BaseModel):
             return camera
         # An alarm outlives its camera.
         return Camera(id=thing.camera, name=thing.camera, online=False, detection_interval_s=0, sensitivity=0)
+
+    def cameras_of(self, targets: Iterable[str]) -> list[str]:
+        """Each once, and none for a thing that is gone."""
+        alarms, settable = self.alarms.by_id, self._settable
+        things = (alarms.get(target) or settable.get(target) for target in targets)
+        return list(dict.fromkeys(t.id if isinstance(t, Camera) else t.camera for t in things if t))
 
     def value(self, target: str, field: str) -> Value:
         value: Value = getattr(self.thing(target), field, None)

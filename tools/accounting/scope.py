@@ -1,0 +1,104 @@
+"""A change reaches no further than the words: in place, in time, or in what it covers."""
+
+from collections.abc import Sequence
+
+from knowledge.base.wording import Phrase
+from tools.arguments.cameras import covered_by, which_camera
+from tools.context import Context
+from tools.declaration import Question
+from tools.language.unknown import qualifiers
+from tools.language.words import NAMES, Mention, Words, compiled, is_free, pattern
+from tools.risk import weakens
+from tools.sites.site import Change
+
+WHOLE_CAMERA = ("muted_minutes", "monitoring", "sensitivity")
+EXCEPTION_REACH = 30  # characters
+
+
+def check_scope(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
+    """Raises the question to ask. `used` holds the words that gave a value, and those of any free text."""
+    _check_exceptions(changes, context)
+    _check_places(changes, context, used)
+    settings = [change for change in changes if change.field != "status"]
+    if settings:
+        _check_start(context, used)
+        _check_end(settings, context, used)
+        _check_types(settings, context, used)
+
+
+def unexplained_exceptions(words: Words) -> list[Mention]:
+    """Each "except" whose object was not understood."""
+    understood = [mention for mention in words.mentions if mention.role in ("except", "from")]
+    return [
+        cue
+        for cue in words.of("cue")
+        if cue.value == "except"
+        and is_free(cue.start - EXCEPTION_REACH, cue.end + EXCEPTION_REACH, understood)
+        and not pattern("negated_verb").search(words.text[: cue.start])
+    ]
+
+
+def _check_exceptions(changes: Sequence[Change], context: Context) -> None:
+    words, site = context.words, context.site
+    names = words.of(*NAMES)
+    # "Dock 1 to 50, and all but Dock 1 to 30" names it for a change of its own.
+    named = {target for m in names if m.role != "except" and m.kind != "area" and not m.plural for target in m.value}
+    spared = {target for mention in names if mention.role == "except" for target in covered_by(mention, site)} - named
+    types = {mention.value for mention in words.of("type") if mention.role == "except" and words.means_several}
+    for change in changes:
+        alarm = site.alarms.by_id.get(change.target)
+        is_spared = change.target in spared or (
+            change.target not in named and site.camera_of(change.target).id in spared
+        )
+        if is_spared or (alarm and alarm.id not in named and types.intersection(alarm.types)):
+            raise Question("which_left_out")
+    if unexplained_exceptions(words) and (words.means_several or len(changes) > 1):
+        raise Question("which_left_out")
+
+
+def _check_places(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
+    """Where no thing is named, a word that is not understood may be what was to narrow the request down."""
+    words = context.words
+    if any(mention.value and mention.role != "except" for mention in words.of("camera", "scenario", "alarm")):
+        return
+    is_described = len(changes) == 1 and not words.means_several and not words.of("area")
+    is_described &= words.has("pronoun") or bool(words.of("type", "order", "state", "position"))
+    unknown = [mention for mention in words.of("camera") if not mention.value]
+    unknown += [word for word in qualifiers(words) if word.role or not is_described]
+    for word in (word for word in unknown if is_free(word.start, word.end, [*used])):
+        raise Question("unknown_place", which_camera(context).choices, name=words.quote(word))
+
+
+def _check_start(context: Context, used: set[Mention]) -> None:
+    words = context.words
+    starts = [m for m in words.of("clock") if m.role != "until"] + [
+        m for m in words.of("duration") if m.role == "later"
+    ]
+    starts += [Mention("start", "", *found.span()) for found in pattern("later_start").finditer(words.text)]
+    if not words.of("alarm") and "alarm" not in words.values("noun"):  # Otherwise a day may say which alarm.
+        starts += [m for m in words.of("period") if pattern("weekday").search(words.quote(m)) and m.role != "until"]
+    for start in starts:
+        if is_free(start.start, start.end, [*used]) and not (words.is_aside(start) and start.role != "since"):
+            raise Question("no_schedule", when=words.quote(start))
+
+
+def _check_end(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
+    if any(weakens(c) and not c.for_minutes and c.field not in ("muted_minutes", "deleted") for c in changes):
+        for found in pattern("open_ended").finditer(context.words.text):
+            if is_free(*found.span(), [*used, *context.words.of(*NAMES)]):
+                raise Question("how_long_for")
+
+
+def _check_types(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
+    """A mute, a switch or a sensitivity covers all that a camera detects."""
+    words = context.words
+    whole = next((change for change in changes if change.field in WHOLE_CAMERA and weakens(change)), None)
+    whole = whole or next((change for change in changes if change.field == "sensitivity"), None)
+    if not whole or (words.has("which") and not words.of("camera")):
+        return
+    for kind in (mention for mention in words.of("type") if mention not in used and not words.is_aside(mention)):
+        before, after = words.text[: kind.start], words.text[kind.end :]
+        is_singled_out = compiled("<only_before>$").search(before) or pattern("only_after").match(after)
+        is_named = pattern("of_type").match(after) and not pattern("complaint").search(after)
+        if kind.role == "except" or is_singled_out or is_named:
+            raise Question(f"whole_camera_{whole.field}", type=Phrase(f"type.{kind.value}"))
