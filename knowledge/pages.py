@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from typing import Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple
 
-from pydantic import BaseModel
+from pydantic import AfterValidator, BaseModel
 
+from knowledge.base.visible import displayable
 from knowledge.base.wording import HANGUL
 
 PASSAGE_SIZE = 420  # in Latin characters; about what the embedder reads
 HANGUL_SIZE = 2.2  # a syllable costs the embedder this many Latin characters
 HEADINGS_IN_CONTEXT = 2
 PIECE = re.compile(r"\S.{0,300}?(?:[.!?](?=\s)(?<![\d\s].[.])|$)|\S.{0,180}(?=\s)|\S{1,181}", re.DOTALL)
+Shown = Annotated[str, AfterValidator(displayable)]
 Box = tuple[float, float, float, float]
 Unread = Literal["", "blank", "scan", "no_ocr", "illegible", "failed"]
 """Why a page has no text; "scan" means that OCR is still to come."""
@@ -140,17 +142,17 @@ def joined(pieces: Sequence[Piece]) -> str:
 class Citation(BaseModel):
     document: int
     file: str
-    title: str
+    title: Shown
     """The file's name, numbered if another document has it too."""
     page: int
-    quote: str = ""
-    label: str = ""
-    section: str = ""
-    table_header: str = ""
+    quote: Shown = ""
+    label: Shown = ""
+    section: Shown = ""
+    table_header: Shown = ""
     """Of the rows that the quote begins with."""
-    headers: list[str] = []
+    headers: list[Shown] = []
     """The lines, here or in the quote, that head a table."""
-    warnings: list[str] = []
+    warnings: list[Shown] = []
     """Those of the page, unless the quote holds them."""
     continues: bool = False
     """It carries on the procedure of the citation before it."""

@@ -1,7 +1,6 @@
 """Writing to a terminal, and speaking JSON lines."""
 
 import getpass
-import re
 import sys
 import time
 from collections.abc import Callable, Iterator
@@ -16,14 +15,13 @@ if TYPE_CHECKING:  # It would load llama.cpp for every command.
     from app.models.catalogue import Model
 
 T = TypeVar("T", bound=BaseModel)
-CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 LONGEST_LINE = 100_000  # characters
 PROGRESS_EVERY_S = 1
 
 
 def printable(thing: object) -> str:
-    """Text from documents and file names must not steer the terminal."""
-    return CONTROL.sub("", say(thing, "en"))
+    """`say` leaves nothing in it that could steer the terminal."""
+    return say(thing, "en")
 
 
 def tell(thing: object) -> None:

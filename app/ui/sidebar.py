@@ -12,6 +12,7 @@ from app.ui.library_panel import LibraryPanel
 from app.ui.questions import ask_choice, ask_text
 from app.ui.session import Session
 from app.ui.widgets import Translator, add_actions, button, column, entry, label, plain_list
+from knowledge.base.visible import displayable
 from knowledge.base.wording import Phrase
 
 DATA = Qt.ItemDataRole.UserRole
@@ -59,7 +60,7 @@ class Sidebar(QFrame):
     def _show(self, conversations: Sequence[Conversation]) -> None:
         self.conversations.clear()
         for conversation in conversations:
-            item = QListWidgetItem(conversation.title, self.conversations)
+            item = QListWidgetItem(displayable(conversation.title), self.conversations)
             item.setData(DATA, conversation)
             if conversation.id == self._current():
                 self.conversations.setCurrentItem(item)

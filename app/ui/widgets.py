@@ -20,6 +20,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from knowledge.base.visible import displayable
 from knowledge.base.wording import Language, Phrase, say
 
 W = TypeVar("W", bound=QWidget)
@@ -44,7 +45,7 @@ def styled(widget: W, style: str) -> W:
 
 def label(text: str = "", style: str = "") -> QLabel:
     """Always plain text: much of what is shown comes from people, documents and servers."""
-    return styled(QLabel(text, textFormat=Qt.TextFormat.PlainText, wordWrap=True), style)
+    return styled(QLabel(displayable(text), textFormat=Qt.TextFormat.PlainText, wordWrap=True), style)
 
 
 def selectable(text: str, style: str = "") -> QLabel:
@@ -105,7 +106,7 @@ class _Choice(QComboBox):
 def choice(name: str, options: Mapping[str, object], chosen: object = None) -> QComboBox:
     box = named(_Choice(), name)
     for text, value in options.items():
-        box.addItem(text, value)
+        box.addItem(displayable(text), value)
     box.setCurrentIndex(max(0, box.findData(chosen)))
     return box
 
@@ -152,7 +153,7 @@ def plain_list(name: str) -> QListWidget:
 
 
 def button(text: str, on_click: Callable[[], object], style: str = "") -> QPushButton:
-    widget = styled(QPushButton(text.replace("&", "&&"), autoDefault=False), style)
+    widget = styled(QPushButton(displayable(text).replace("&", "&&"), autoDefault=False), style)
     widget.setCursor(Qt.CursorShape.PointingHandCursor)
     widget.clicked.connect(lambda: on_click())
     return widget

@@ -8,6 +8,7 @@ from functools import cache
 from typing import Literal
 
 from knowledge.base.bundled import RESOURCES, bundled_table
+from knowledge.base.visible import displayable, without_invisible
 
 Language = Literal["en", "ko"]
 HANGUL = re.compile("[가-힣ㄱ-ㅣ]")
@@ -39,6 +40,11 @@ class Bilingual:
     en: str
     ko: str
 
+    def __post_init__(self) -> None:
+        """Names from a site also reach JSON and CSV as data, without passing through `say`."""
+        object.__setattr__(self, "en", without_invisible(self.en))
+        object.__setattr__(self, "ko", without_invisible(self.ko))
+
 
 def lines(*parts: object) -> Joined:
     return Joined(parts, "\n")
@@ -55,6 +61,7 @@ def wording(language: Language) -> dict[str, dict[str, str]]:
 
 
 def say(thing: object, language: Language) -> str:
+    """Every value passes through here, so none can reorder or hide its neighbours."""
     match thing:
         case Phrase():
             section, key = thing.key.split(".")
@@ -63,10 +70,10 @@ def say(thing: object, language: Language) -> str:
         case Joined():
             return thing.separator.join(say(part, language) for part in thing.parts)
         case Bilingual():
-            return thing.ko if language == "ko" else thing.en
+            return displayable(thing.ko if language == "ko" else thing.en)
         case UserError():
             return say(thing.phrase, language)
-    return str(thing)
+    return displayable(str(thing))
 
 
 class UserError(Exception):
