@@ -1,12 +1,14 @@
 """The tool-calling loop, with scripted models: good ones, and hostile ones that ignore the grammar."""
 
 import json
+from threading import Event
 
 import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from app.agent.loop import MOST_STEPS
+from app.models.chat import CutOff
 from tests.support import Chat, changes_of, site_file, with_500_cameras
 from tools.builtin import builtin_tools
 from tools.declaration import Call
@@ -83,12 +85,27 @@ def test_a_model_that_never_stops_calling_is_stopped(chat):
     assert len(model.requests) == MOST_STEPS
 
 
-def test_the_passage_comes_first_and_only_sentences_that_it_bears_out_follow(chat):
-    chat.script(["It can be 1 to 36", "00 seconds. It is usually 7200 seconds. Ask Kowalski about it."])
-    drafts = []
-    reply = chat.assistant.send(chat.id, "what does the interval do?", drafts.append)
-    assert (bool(drafts[0].citations), drafts[0].summary) == (True, "")
-    assert reply.summary == "It can be 1 to 3600 seconds."
+def test_the_passage_comes_first_and_an_answer_follows_whole_or_not_at_all(chat):
+    def shown(pieces, stop=None):
+        chat.script(pieces)
+        drafts = []
+        reply = chat.assistant.send(chat.id, "what does the interval do?", drafts.append, stop)
+        assert (bool(drafts[0].citations), {draft.summary for draft in drafts}) == (True, {""})
+        assert (bool(reply.citations), reply.failed) == (True, False)
+        return reply.summary
+
+    def ending_in(event):
+        yield "It can be 1 to 3600 seconds. But only"
+        event()
+
+    def cut_off():
+        raise CutOff
+
+    assert shown(["It can be 1 to 36", "00 s. Shorter is quicker."]) == "It can be 1 to 3600 s. Shorter is quicker."
+    for rest in ("It is usually 7200 seconds.", "At most 3600 minutes.", "Ask Kowalski about it."):
+        assert shown(["It can be 1 to 3600 seconds. ", rest]) == ""
+    assert shown(ending_in(cut_off)) == ""
+    assert shown(ending_in((stop := Event()).set), stop) == ""
 
 
 @pytest.mark.parametrize(("speed", "gets_whole_page"), [(20, False), (2000, True)])

@@ -1,6 +1,7 @@
 """The five steps of a turn, with the model's tool-calling loop in the middle."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from threading import Event
 
@@ -10,7 +11,8 @@ from app.agent.prepare import POSSIBLE_EMERGENCY, WANTS_CHANGE, prepare
 from app.agent.reading_budget import affordable
 from app.agent.reply import Reply
 from app.agent.turn import Memory, Trace, Turn
-from app.models.chat import ChatModel, Message, Request, Stopped
+from app.models.chat import ChatModel, CutOff, Message, Request, Stopped
+from knowledge.base.visible import displayable
 from knowledge.base.wording import UserError, problem
 from knowledge.query import FOLLOWS
 from tools.builtin.gateway import found_in
@@ -208,32 +210,30 @@ class _Run:
         return self._hear(Request(messages, schemas, callable_now, MOST_CALLS_A_STEP, bool(turn.reads), likely))
 
     def _hear(self, request: Request) -> list[Call]:
-        """The model's calls. Its sentences are shown as they pass their checks."""
-        turn, tools = self.turn, self.agent.services.tools
-        calls: list[Call] = []
-
-        def written() -> Iterator[str]:
-            for piece in self.agent.model.respond(request, self.stop):
-                if isinstance(piece, Call):
-                    calls.append(piece)
-                else:
-                    yield piece
-
-        # A sentence about the documents must stand on one cited page, and not on parts of several.
-        library, cited = self.agent.services.library, [c for _, result in turn.reads for c in result.citations]
-        pages = [page for citation in cited for page in library.pages.of(citation.document, citation.page)]
-        results = " ".join(prompts.result_message(result).text for _, result in turn.reads if not result.citations)
-        grounds = [f"{page.page.running}\n{page.page.text}\n{results}" for page in pages] or [results]
-        # To a request for a change, only code may say what came of it.
-        may_show = bool(turn.reads) and turn.likelihood(*WANTS_CHANGE) < WANTED_A_CHANGE
+        """The model's calls. What it writes is kept only if it is finished, and all of it passes the checks."""
+        pieces: list[str | Call] = []
         with self.trace.step("model") as details:
-            for sentence in prose.sentences(written()):
-                if may_show and any(prose.is_borne_out(sentence, ground, tools) for ground in grounds):
-                    gap = "\n" if sentence.startswith(("- ", "* ")) else " "
-                    turn.summary = f"{turn.summary}{gap}{sentence}".strip()
-                    self.on_draft(compose(turn))
+            with suppress(CutOff):
+                pieces = list(self.agent.model.respond(request, self.stop))
+            calls = [piece for piece in pieces if isinstance(piece, Call)]
             details["calls"] = [[call.tool, call.arguments] for call in calls]
+            answer = displayable("".join(piece for piece in pieces if isinstance(piece, str))).strip()
+            if answer and not calls and not self.stop.is_set():
+                details["answer_shown"] = self._may_show(answer)
+                self.turn.summary = answer if details["answer_shown"] else ""
         return calls
+
+    def _may_show(self, answer: str) -> bool:
+        turn, services = self.turn, self.agent.services
+        # To a request for a change, only code may say what came of it.
+        if not turn.reads or turn.likelihood(*WANTS_CHANGE) >= WANTED_A_CHANGE:
+            return False
+        # A sentence about the documents must stand on one cited page, and not on parts of several.
+        cited = {(citation.document, citation.page) for _, result in turn.reads for citation in result.citations}
+        pages = [stored.page for document, number in cited for stored in services.library.pages.of(document, number)]
+        results = "\n".join(prompts.result_message(result).text for _, result in turn.reads if not result.citations)
+        grounds = ["\n".join([page.running, page.outline.table_header, page.text, results]) for page in pages]
+        return prose.is_borne_out(answer, grounds or [results], services.tools)
 
     def _call(self, proposed: Call) -> None:
         turn, gate = self.turn, self.agent.gate
@@ -244,7 +244,6 @@ class _Run:
                 return
             if self.agent.services.tools[call.tool].kind == "action":
                 turn.actions.append(call)
-                turn.summary = ""
                 return
             if len(turn.reads) >= MOST_READS:
                 raise problem("too_many_steps")

@@ -1,37 +1,37 @@
-"""Checking a model's sentences before anyone sees them."""
+"""Checking a model's written answer before anyone sees it."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Sequence
 
+from app.agent.figures import SENTENCE_END, GivenFigures, figures_in
 from tools.language.words import pattern
 
-SENTENCE_END = re.compile(r"(?<=[.!?])\s+|\n+")
+LIST_MARK = re.compile(r"^\s*(?:\d{1,2}[.)]|[-*•]) +", re.MULTILINE)
 MARKUP = re.compile(r"[{}<>]|\w+_\w+\s*\(|\"\w+\"\s*:")
-NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 # A capitalised word within a sentence, or a code.
-NAME = re.compile(r"(?<=[\w,] )[A-Z][A-Za-z]+|[A-Za-z]+-?\d+")
+NAME = re.compile(r"[A-Za-z]+-?\d+|(?<=[\w,] )[A-Z][A-Za-z]+")
 
 
-def sentences(pieces: Iterable[str]) -> Iterator[str]:
-    """Each sentence as soon as it is whole."""
-    rest = ""
-    for piece in pieces:
-        *whole, rest = SENTENCE_END.split(rest + piece)
-        yield from filter(None, whole)
-    if rest.strip():
-        yield rest
+def is_borne_out(answer: str, grounds: Sequence[str], tool_names: Iterable[str]) -> bool:
+    """All of it or none, since a sentence may be safe only with the condition that the next one adds.
 
-
-def is_borne_out(sentence: str, evidence: str, tool_names: Iterable[str]) -> bool:
-    """No raw call, no claim to have changed something, and no number or name that the evidence lacks."""
-    sentence, evidence = (unicodedata.normalize("NFKC", text) for text in (sentence, evidence))
-    if (
-        MARKUP.search(sentence)
-        or pattern("claim").search(sentence)
-        or any(name in sentence for name in tool_names if "_" in name)
-    ):
+    It holds no raw call and no claim to have changed something, and each sentence has its figures and names
+    from one of the grounds.
+    """
+    answer = LIST_MARK.sub("", unicodedata.normalize("NFKC", answer))
+    if MARKUP.search(answer) or pattern("claim").search(answer) or any(n in answer for n in tool_names if "_" in n):
         return False
-    numbers = {number for found in NUMBER.findall(evidence) for number in (found, *found.split(","))}
-    names_known = all(name.casefold() in evidence.casefold() for name in NAME.findall(sentence))
-    return names_known and numbers.issuperset(NUMBER.findall(sentence))
+    pages = [(unicodedata.normalize("NFKC", ground).casefold(), GivenFigures(ground)) for ground in grounds]
+    return all(
+        any(_has_names(text, sentence) and given.bear_out(sentence) for text, given in pages)
+        for sentence in SENTENCE_END.split(answer)
+    )
+
+
+def _has_names(text: str, sentence: str) -> bool:
+    """A unit is checked with its figure, in whichever spelling."""
+    for figure in reversed(figures_in(sentence)):
+        if figure.unit:
+            sentence = f"{sentence[: figure.start]}0{sentence[figure.end :]}"
+    return all(re.search(rf"{re.escape(name.casefold())}(?!(?<=\d)\d)", text) for name in NAME.findall(sentence))

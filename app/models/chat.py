@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from threading import Event
 from typing import Any, Literal, Protocol
 
+from knowledge.base.wording import Phrase, UserError
 from tools.declaration import Call
 
 Schema = dict[str, Any]
@@ -13,6 +14,13 @@ MOST_REPLY_TOKENS = 512
 
 class Stopped(Exception):
     """The operator pressed Stop."""
+
+
+class CutOff(UserError):
+    """The text that was written has no end: it reached the limit of tokens, or the server's stream broke off."""
+
+    def __init__(self, phrase: Phrase | None = None) -> None:
+        super().__init__(phrase or Phrase("error.reply_too_long"))
 
 
 @dataclass(frozen=True)
@@ -43,7 +51,7 @@ class ChatModel(Protocol):
         """Prompt tokens a second, as last measured."""
 
     def respond(self, request: Request, stop: Event) -> Iterator[str | Call]:
-        """Either pieces of text, as they are written, or calls."""
+        """Either pieces of text, as they are written, or calls. Text that stays unfinished ends in CutOff."""
 
     def warm_up(self, messages: Sequence[Message], tools: Sequence[Schema], stop: Event) -> None:
         """Read a prompt that the next one will probably start like."""

@@ -14,7 +14,7 @@ from llguidance import LLMatcher
 from llguidance.llamacpp import lltokenizer_from_vocab
 
 from app.models.catalogue import Model
-from app.models.chat import MOST_REPLY_TOKENS, Message, Request, Schema
+from app.models.chat import MOST_REPLY_TOKENS, CutOff, Message, Request, Schema
 from app.models.grammar import grammar_for
 from app.models.reader import Reader
 from app.models.template import ChatTemplate
@@ -75,6 +75,8 @@ class LocalModel:
             if not matcher.is_accepting():
                 raise problem("reply_too_long")
             yield from form.read(written)
+        elif not matcher.is_stopped():
+            raise CutOff
 
     def warm_up(self, messages: Sequence[Message], tools: Sequence[Schema], stop: Event) -> None:
         with self._lock:

@@ -12,7 +12,7 @@ from typing import Any
 from pydantic_core import from_json
 
 from app.home import ModelServer
-from app.models.chat import MOST_REPLY_TOKENS, Message, Request, Schema, Stopped
+from app.models.chat import MOST_REPLY_TOKENS, CutOff, Message, Request, Schema, Stopped
 from knowledge.base.bundled import bundled_table
 from knowledge.base.wording import explained, problem
 from tools.declaration import Call
@@ -58,11 +58,10 @@ class RemoteModel:
                 if request.may_write and len(answer) > len(said):
                     yield answer[len(said) :]
                     said = answer
-            calls = (
-                [] if said else [Call(c["name"], dict(c["arguments"])) for c in json.loads(written).get("calls", ())]
-            )
+            whole = json.loads(written)
+            calls = [] if said else [Call(c["name"], dict(c["arguments"])) for c in whole.get("calls", ())]
         except (ValueError, LookupError, TypeError, AttributeError) as error:
-            raise problem("strange_server") from error
+            raise CutOff() if said else problem("strange_server") from error
         if not {call.tool for call in calls} <= set(request.callable_now):
             raise problem("strange_server")
         yield from calls

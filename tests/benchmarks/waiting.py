@@ -2,7 +2,7 @@
 
 .venv/bin/python -m tests.benchmarks.waiting standard|light FOLDER...      each with PDFs and a questions.jsonl
 
-A question has "question", "answer" (strings, one of which the evidence must hold) and "written" (a model's sentence).
+A question has "question", "answer" (strings, one of which the evidence must hold) and "written" (a model's answer).
 The catalogue's model is used if it is here, and otherwise random weights of its shape.
 """
 
@@ -62,7 +62,7 @@ class Bench:
         self.assistant.use_model(Running(self.model, chat))
 
     def turn(self, text, calls, reply="", is_typed=False):
-        """The reply, and when it was finished, had a quote and had a sentence."""
+        """The reply, and when it was finished, had a quote and had the written answer, which comes whole."""
         (self.scratch / "script.json").write_text(json.dumps({"calls": calls, "reply": reply}))
         conversation, words, marks = str(time.time()), text.split(), {}
         for count in range(1, len(words) + 1) if is_typed else ():
@@ -97,7 +97,7 @@ class Bench:
             search = [{"name": "search_documents", "arguments": {"query": case["question"]}}]
             reply, marks = self.turn(case["question"], search, case["written"], is_typed=True)
             self.note("passage", "shiftmate", case["lang"], marks.get("citations", marks["finished"]))
-            for what in ("sentence, chunks", "sentence, pages") if reply.summary else ():
+            for what in ("answer, chunks", "answer, pages") if reply.summary else ():
                 self.note(what, "shiftmate", case["lang"], marks["summary"])
             case["is_written"] = bool(reply.summary)
         processes = [psutil.Process(), *psutil.Process().children()]
@@ -164,7 +164,7 @@ class Bench:
                     self.note("passage", name, case["lang"], first_word)
                 if case["is_written"]:
                     rest = write(case[f"{kind} prompt"], len(case["wording"]) - 1)
-                    self.note(f"sentence, {kind}", name, case["lang"], first_word + rest)
+                    self.note(f"answer, {kind}", name, case["lang"], first_word + rest)
 
     def report(self):
         for what, sides in sorted(self.times.items()):
