@@ -11,22 +11,22 @@ from knowledge.base.wording import Language, Phrase, problem, say
 
 
 def model(options: Namespace) -> int:
+    from app.cli.systems import asked_secret, connections
     from app.models.catalogue import CHAT_PROFILES
-    from app.models.choice import load, load_or_fall_back
+    from app.models.choice import choose, load_or_fall_back
     from app.models.store import ModelStore
 
     home, store, progress = Home(), ModelStore(), ProgressLine()
     choice = options.choice
     if choice and "://" in choice:
-        from app.cli.systems import asked_secret, connections
-
         certificate = options.certificate and options.certificate.resolve()
         server = ModelServer(url=choice, model=options.name, has_key=options.key, certificate=certificate)
         connections().use_server(server, asked_secret("model") if options.key else "")
     if choice and "://" not in choice:
         chosen = "" if choice == "auto" else choice if choice in CHAT_PROFILES else str(Path(choice).resolve())
-        running = load(chosen, store, progress.download)  # Only a model that loads is kept as the choice.
-        home.update(model=chosen, server=None)
+        if home.settings.server:
+            connections().authorise()
+        running = choose(home, chosen, store, progress.download)
     else:
         running = load_or_fall_back(home, store, progress.download, wait_for_download=False)
     running.chat.close()

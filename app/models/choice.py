@@ -44,6 +44,21 @@ def load(setting: str, store: ModelStore, on_download: OnDownload) -> Running:
     return Running(model, IsolatedModel(partial(LocalModel, model, path, store.folder), model.capable))
 
 
+def choose(home: Home, setting: str | None, store: ModelStore, on_download: OnDownload) -> Running:
+    """Load a model, and only then keep it as the choice. None fetches the one in the settings, and drops no server.
+
+    Any other choice drops the server, so the caller has had the PIN. One that is set during the download stays.
+    """
+    dropped = None if setting is None else home.settings.server
+    chosen = home.settings.model if setting is None else setting
+    running = load(chosen, store, on_download)
+    if home.settings.server not in (None, dropped):
+        running.chat.close()
+        return load_or_fall_back(home, store, on_download, wait_for_download=False)
+    home.update(model=chosen, server=None)
+    return running
+
+
 def load_or_fall_back(home: Home, store: ModelStore, on_download: OnDownload, wait_for_download: bool) -> Running:
     if server := home.settings.server:
         from app.models.remote import RemoteModel  # Only then is httpx needed.

@@ -45,12 +45,17 @@ class Guide(QDialog):
         self.setLayout(column(self.heading, label(text("guide_hint")), self.steps, buttons, margin=18))
         self.resize(*SIZE)
         self.finished.connect(lambda: session.setup_lane.run(lambda: session.home.update(guided=True)))
-        self._turn(0)
+        self._go_to(0)
 
     def _turn(self, steps: int) -> None:
-        place = self.steps.currentIndex() + steps
+        place = self.steps.currentIndex()
+        list(self.pages.values())[place].save_then(lambda: self._go_to(place + steps))
+
+    def _go_to(self, place: int) -> None:
         if place == len(PAGES):
             return self.accept()
+        if place:  # A PIN may just have been set.
+            list(self.pages.values())[place].guard()
         self.steps.setCurrentIndex(place)
         self.heading.setText(
             self._text("guide_step", step=place + 1, count=len(PAGES), name=self._text(list(PAGES)[place]))

@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from app.home import ModelServer
 from app.ui.session import Session
 from app.ui.settings.page import Page, path_in
+from app.ui.supervisor import with_pin
 from app.ui.theme import apply_theme
 from app.ui.widgets import Translator, button, choice, label, row
 
@@ -41,14 +42,20 @@ def model_actions(session: Session, parent: QWidget) -> dict[str, Callable[[], o
         if name:
             use(name)
 
+    def use_model(setting: str) -> None:
+        if session.home.settings.server:  # It is dropped by this.
+            with_pin(session, parent, lambda: session.use_model(setting))
+        else:
+            session.use_model(setting)
+
     def file(kinds: str) -> str:
         return QFileDialog.getOpenFileName(parent, filter=kinds)[0]
 
     return {
-        "recommended_model": lambda: session.use_model(""),
+        "recommended_model": lambda: use_model(""),
         "import_pack": lambda: with_name(file(""), lambda name: session.take_pack(Path(name))),
-        "choose_file": lambda: with_name(file("GGUF (*.gguf)"), session.use_model),
-        "choose_folder": lambda: with_name(QFileDialog.getExistingDirectory(parent), session.use_model),
+        "choose_file": lambda: with_name(file("GGUF (*.gguf)"), use_model),
+        "choose_folder": lambda: with_name(QFileDialog.getExistingDirectory(parent), use_model),
     }
 
 
@@ -69,18 +76,27 @@ class ModelPage(Page):
         self.name = self.add_entry("server_model", server.model)
         self.key = self.add_entry("secret", is_secret=True)
         self.certificate = self.add_path("certificate", server.certificate)
-        self.form.addRow(row(None, button(text("use_server"), self._use_server, "primary")))
+        self.form.addRow(row(None, button(text("use_server"), self.save, "primary")))
+        self._saved = self._typed()
         session.model_status.connect(self._show_model)
         self.guard()
 
     def done(self, message: object) -> None:
         super().done(message)
+        self.key.clear()
+        self._saved = self._typed()
         self.session.use_model(None, may_download=False)
 
     def _show_model(self, status: object, remedy: str) -> None:
         self.in_use.setText(self.text(status))
 
-    def _use_server(self) -> None:
+    def _typed(self) -> list[str]:
+        return [field.text().strip() for field in (self.url, self.name, self.key, self.certificate)]
+
+    def has_unsaved(self) -> bool:
+        return self._typed() != self._saved and any(self._typed())
+
+    def save(self) -> None:
         def use(setup: "Connections") -> None:
             setup.use_server(server, key)
 

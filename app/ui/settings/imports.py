@@ -9,7 +9,7 @@ from app.ui.questions import ask_choice, open_dialog
 from app.ui.session import Session
 from app.ui.settings.page import Page, path_in
 from app.ui.widgets import Translator, button, choice, column, label, plain_list, row
-from knowledge.base.wording import Phrase
+from knowledge.base.wording import Joined, Phrase
 
 if TYPE_CHECKING:
     from app.connections import Connections
@@ -42,7 +42,7 @@ class ImportsPage(Page):
         self.certificate = self.add_path("certificate")
         self.more = button(text("more_options"), self._show_fields, "link")
         self.more.setCheckable(True)
-        self.form.addRow(row(self.more, None, button(text("import"), self._import, "primary")))
+        self.form.addRow(row(self.more, None, button(text("import"), self.save, "primary")))
         self.kind.currentIndexChanged.connect(self._show_fields)
         self._show_fields()
         self._list()
@@ -63,16 +63,25 @@ class ImportsPage(Page):
     def _list(self) -> None:
         self.imports.clear()
         for name, source in self.session.home.settings.imports.items():
-            item = QListWidgetItem(f"{name} · {source.address} · {self.text(source.review)}", self.imports)
+            item = QListWidgetItem(self.text(Joined([name, source.address, source.review], " · ")), self.imports)
             item.setData(DATA, name)
             self.imports.setCurrentItem(item)
 
-    def _import(self) -> None:
+    def has_unsaved(self) -> bool:
+        return any(field.text().strip() for field in (self.name, self.spec, self.address))
+
+    def _clear(self) -> None:
+        for field in (self.name, self.spec, self.address):
+            field.clear()
+
+    def save(self) -> None:
         def add(setup: "Connections") -> Phrase:
             from app.connections import import_summary, source_of
 
             source = source_of(kind, address, secret_in, has_secret=bool(secret), **details)
-            return import_summary(setup.add_import(name, source, spec, secret))
+            summary = import_summary(setup.add_import(name, source, spec, secret))
+            clear()
+            return summary
 
         kind, secret, spec = self.kind.currentData(), self.secret.text(), path_in(self.spec)
         name, address, secret_in = (field.text().strip() for field in (self.name, self.address, self.secret_in))
@@ -81,6 +90,7 @@ class ImportsPage(Page):
             "envelope": self.envelope.text().strip(),
             "certificate": path_in(self.certificate),
         }
+        clear = self.session.setup_lane.on_ui(self._clear)
         self.run(add)
 
     def _remove(self) -> None:
@@ -107,7 +117,7 @@ class ImportsPage(Page):
         dialog, claims, trusted = QDialog(self), plain_list(self.text("review")), system.source.read_only
         items = []
         for operation in (operation for operation in system.operations if operation.claims_read_only):
-            items.append(item := QListWidgetItem(f"{operation.label} — {operation.title}", claims))
+            items.append(item := QListWidgetItem(self.text(Joined([operation.label, operation.title], " — ")), claims))
             item.setData(DATA, operation.name)
             item.setCheckState(
                 Qt.CheckState.Checked if trusted is None or operation.name in trusted else Qt.CheckState.Unchecked

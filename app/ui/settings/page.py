@@ -22,6 +22,8 @@ class Page(QWidget):
         self.session, self.text, self.settings = session, text, session.home.settings
         self.form, self.status = QFormLayout(), label(style="hint")
         self._rows: dict[QWidget, int] = {}
+        self._next: Callable[[], object] | None = None
+        """What waits for the action in hand to succeed."""
         self._pin = entry(text("pin"), is_secret=True)
         self._pin.setPlaceholderText(text("pin"))
         self.setLayout(column(label(text(hint), "hint"), self.form, self._pin, self.status, None, margin=8))
@@ -55,6 +57,22 @@ class Page(QWidget):
         for widget in widgets:
             self.form.setRowVisible(self._rows[widget], visible)
 
+    def has_unsaved(self) -> bool:
+        return False
+
+    def save(self) -> None:
+        """What the page's main button does. A page that keeps each change at once has none."""
+
+    def save_then(self, go_on: Callable[[], object]) -> None:
+        """What cannot be saved stays on the page, with the reason."""
+        if not self.isEnabled():
+            self._next = lambda: self.save_then(go_on)
+        elif self.has_unsaved():
+            self._next = go_on
+            self.save()
+        else:
+            go_on()
+
     def run(self, work: "Callable[[Connections], object]") -> None:
         """What the work returns is shown."""
 
@@ -66,13 +84,20 @@ class Page(QWidget):
         pin = self._pin.text()
         self.setEnabled(False)
         self._tell(self.text("working"), "hint")
-        self.session.setup_lane.run(with_connections, self.done, self._failed)
+        self.session.setup_lane.run(with_connections, self._succeeded, self._failed)
 
     def done(self, message: object) -> None:
         self.setEnabled(True)
         self._tell(self.text(message or "settings_saved"), "success")
 
+    def _succeeded(self, message: object) -> None:
+        self.done(message)
+        go_on, self._next = self._next, None
+        if go_on:
+            go_on()
+
     def _failed(self, error: UserError) -> None:
+        self._next = None
         self.setEnabled(True)
         self.guard()
         self._tell(self.text(error), "warning")

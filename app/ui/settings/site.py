@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from app.connections import Connections
 
 EXAMPLES = {"frigate": "https://192.0.2.10:8971", "motion": "http://192.0.2.10:8080"}
-RULES_HEIGHT = 230
+LEAST_RULES_HEIGHT = 110
 
 
 class SitePage(Page):
@@ -29,7 +29,7 @@ class SitePage(Page):
         self.certificate = self.add_path("certificate", present.certificate)
         self.pictures = self.add_path("pictures", present.pictures, is_folder=True)
         self._test = button(text("test_connection"), self._try)
-        self.form.addRow(row(None, self._test, button(text("use_site"), self._use, "primary")))
+        self.form.addRow(row(None, self._test, button(text("use_site"), self.save, "primary")))
         self.kind.currentIndexChanged.connect(self._show_fields)
         self._show_fields()
         self.guard()
@@ -55,14 +55,20 @@ class SitePage(Page):
             password = self.password.text()
             self.run(lambda setup: setup.test_site(connection, password))
 
-    def _use(self) -> None:
+    def has_unsaved(self) -> bool:
+        connection = self._connection()
+        return connection != self.session.home.settings.site or bool(connection and self.password.text())
+
+    def save(self) -> None:
         def use(setup: "Connections") -> object:
             summary = setup.use_site(connection, password)
             switch()
+            clear_password()
             return summary
 
         connection, password = self._connection(), self.password.text()
         switch = self.session.setup_lane.on_ui(self.session.follow_site_setting)
+        clear_password = self.session.setup_lane.on_ui(self.password.clear)
         self.run(use)
 
 
@@ -74,9 +80,9 @@ class RolesPage(Page):
         self.new_pin, self.repeated = (self.add_entry(key, is_secret=True) for key in ("new_pin", "repeat_pin"))
         self.rules: dict[str, QComboBox] = {}
         self._area = named(QScrollArea(widgetResizable=True), text("roles"))
-        self._area.setFixedHeight(RULES_HEIGHT)
+        self._area.setMinimumHeight(LEAST_RULES_HEIGHT)
         self.form.addRow(self._area)
-        self.form.addRow(row(None, button(text("save"), self._save, "primary")))
+        self.form.addRow(row(None, button(text("save"), self.save, "primary")))
         session.setup_lane.run(_governed_tools, self._show_rules)
         self.guard()
 
@@ -96,7 +102,14 @@ class RolesPage(Page):
             caption.setWordWrap(False)
         self._area.setWidget(table)
 
-    def _save(self) -> None:
+    def has_unsaved(self) -> bool:
+        policy = self.session.home.settings.access
+        has_new_rule = any(box.currentData() != policy.rules.get(tool, "allowed") for tool, box in self.rules.items())
+        return (
+            has_new_rule or self.role.currentData() != policy.role or bool(self.new_pin.text() + self.repeated.text())
+        )
+
+    def save(self) -> None:
         def save(setup: "Connections") -> None:
             if pin != repeated:
                 raise problem("pins_differ")
