@@ -2,9 +2,7 @@
 
 import json
 import platform
-import re
 import shutil
-import sqlite3
 import zipfile
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -24,10 +22,14 @@ from app.models.choice import load_or_fall_back
 from app.models.remote import RemoteModel
 from app.models.store import ModelStore
 from app.ui.display import obstacle_to_window
+from ingest.watching import trouble_with
 from ingest.worker import Worker
+from knowledge.base.damage import DAMAGED_FOLDER, damage_in, databases_in
+from knowledge.base.database import Database
 from knowledge.base.files import replacing
 from knowledge.base.llama import cpu_features, usable_cores
 from knowledge.base.wording import Joined, Phrase, UserError, explained, problem, say
+from knowledge.protection import is_unlocked_copy
 from tools.keychain import Keychain
 
 LEAST_MEMORY_GB, LEAST_DISK_GB = 2, 1
@@ -133,14 +135,11 @@ def _models(home: Home, store: ModelStore, tries_model: bool) -> object:
 
 def _data(home: Home) -> object:
     home.settings  # noqa: B018 (it raises if they cannot be read)
-    for path in home.folder.glob("*.db"):
-        with closing(sqlite3.connect(path)) as connection:
-            try:
-                verdict = connection.execute("PRAGMA quick_check").fetchone()[0]
-            except sqlite3.DatabaseError as error:
-                verdict = str(error)
-        if verdict != "ok":
-            raise problem("database_damaged", path=path, cause=re.sub(r"\s+", " ", verdict)[:100])
+    for path in databases_in(home.folder, "*.db"):
+        with closing(Database(path, None)) as database:
+            database.check()
+    if damage := damage_in(home.folder):
+        raise problem("database_damaged", damage=Joined(damage, " "), path=home.folder / DAMAGED_FOLDER)
     return Phrase("doctor.data_detail")
 
 
@@ -149,6 +148,10 @@ def _library(home: Home) -> object:
         documents = [document for document in library.documents() if not document.is_manual]
     if lost := sum(not document.original.exists() for document in documents):
         raise problem("originals_lost", count=lost)
+    if troubled := [folder for folder in home.settings.watched if trouble_with(folder)]:
+        raise problem("folders_troubled", paths=Joined(troubled))
+    if unlocked := sum(document.is_protected and is_unlocked_copy(document) for document in documents):
+        raise problem("copies_unlocked", count=unlocked)
     states = Counter(document.state for document in documents)
     return Phrase("doctor.library_detail", count=len(documents), ready=states["ready"], failed=states["failed"])
 

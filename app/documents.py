@@ -5,12 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from app.home import Home
 from app.models.catalogue import catalogued
 from app.models.store import ModelStore, OnDownload
 from ingest.jobs import Added, Jobs
+from ingest.passwords import Passwords
 from knowledge import sharing
 from knowledge.base.bundled import RESOURCES
 from knowledge.base.files import sha256_of
@@ -18,8 +20,11 @@ from knowledge.base.wording import Phrase, UserError, explained, problem
 from knowledge.embedding import Embedder
 from knowledge.index.page_index import SETTINGS, PageIndex, open_engine
 from knowledge.library import MANUAL_SOURCES, Library, State
+from knowledge.mending import write_register
+from knowledge.protection import lock_again, mark_unlocked_copies
 from knowledge.reranking import Reranker
 from knowledge.search import Search
+from tools.keychain import Keychain
 
 log = logging.getLogger(__name__)
 OnStatus = Callable[[Phrase], None]
@@ -33,10 +38,10 @@ class Documents:
         """Of the library, by a watched folder or by the workstation that publishes it."""
         self._shared = home.settings.shared
         self.is_read_only = bool(self._shared and self._shared.role == "read")
-        self._is_published = False
+        self._is_published = self._is_registered = False
         self._closing, self._looking = threading.Event(), threading.Lock()
         self._thread = threading.Thread(target=self._keep_looking, name="folders", daemon=True)
-        jobs.on_settled = lambda: setattr(self, "_is_published", False)
+        jobs.on_settled = self._note_change
 
     def wait_for_manual(self, *states: State) -> None:
         self.jobs.wait(until=lambda: all(d.state in states for d in self.library.documents() if d.is_manual))
@@ -48,12 +53,15 @@ class Documents:
                 if sharing.catch_up(self.library, self._shared.folder):
                     self.on_change({})
                 return {}
+            if self.library.is_damaged:
+                self.jobs.resume().result()
             added: Added = {}
-            if watched := self._home.settings.watched:
-                before = len(self.library.documents())
+            if (watched := self._home.settings.watched) or self.jobs.folder_troubles:
+                before = self._overview()
                 added = self.jobs.follow_folders(watched).result()
-                if added or len(self.library.documents()) != before:
+                if added or self._overview() != before:
                     self.on_change(added)
+            self._register()
             self._publish()
             return added
 
@@ -70,7 +78,23 @@ class Documents:
         if self._thread.is_alive():
             self._thread.join()
         self.jobs.close()
+        self._register()
         self._publish()
+
+    def _note_change(self) -> None:
+        self._is_published = self._is_registered = False
+
+    def _overview(self) -> tuple[int, dict[Path, str]]:
+        troubles = {folder: trouble.key for folder, trouble in self.jobs.folder_troubles.items()}
+        return len(self.library.documents()), troubles
+
+    def _register(self) -> None:
+        if not self.is_read_only and not self._is_registered:
+            self._is_registered = True
+            try:
+                write_register(self.library.database, self.library.originals)
+            except (OSError, UserError):  # On a full disk the last one stands.
+                self._is_registered = False
 
     def _publish(self) -> None:
         if self._shared and not self.is_read_only and not self._is_published:
@@ -117,11 +141,15 @@ def open_documents(
         library = stack.enter_context(closing(open_library(home)))
         if read_from:
             _join(library, read_from, embedder)
-        engine = open_engine(location, home.folder, library, embedder, may_write=not read_from)
+        else:
+            for document in mark_unlocked_copies(library):
+                lock_again(document)
+        engine = open_engine(location, home.folder, library, embedder, shared.role if shared else None)
         index = stack.enter_context(closing(PageIndex(engine, library)))
         if not read_from:
             index.repair(embedder, location, on_status)
-        jobs = Jobs(library, index, embedder, may_write=not read_from)
+        repair = partial(index.repair, embedder, location, lambda status: None)
+        jobs = Jobs(library, index, embedder, Passwords(Keychain(home.folder)), repair, may_write=not read_from)
         documents = stack.enter_context(
             closing(Documents(home, Search(library, index, embedder, reranker), embedder, jobs))
         )
@@ -133,7 +161,7 @@ def open_library(home: Home) -> Library:
     """A reader's copy lies beside its own library, which is there again when it stops sharing."""
     shared = home.settings.shared
     if shared and shared.role == "read":
-        return Library(home.folder / "shared-library.db", shared.folder / sharing.ORIGINALS)
+        return Library(home.folder / "shared-library.db", shared.folder / sharing.ORIGINALS, is_readers_copy=True)
     return Library(home.folder / "library.db", home.folder / "originals")
 
 

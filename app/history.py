@@ -1,5 +1,6 @@
 """Conversations, as the operator saw them."""
 
+import sqlite3
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -32,20 +33,23 @@ class Conversation:
 
 class History:
     def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / "history.db", MIGRATIONS)
+        self._database = Database(folder / "history.db", MIGRATIONS, _title_orphans)
 
     def close(self) -> None:
         self._database.close()
 
     def add(self, conversation: str, message: str | Reply) -> None:
         """A string is what the operator typed."""
-        if isinstance(message, str):
-            title, row = message, [conversation, message, None]
+        if isinstance(message, str):  # Zeroes at the end of a text would be taken for damage.
+            title, row = message, [conversation, message.rstrip("\0"), None]
         else:
             title, row = message.message, [conversation, None, message.model_dump_json(exclude={"text"})]
-        with self._database.transaction() as connection:
+
+        def insert(connection: sqlite3.Connection) -> None:
             connection.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?)", [conversation, _as_title(title)])
             connection.execute("INSERT INTO messages (conversation, typed, reply) VALUES (?, ?, ?)", row)
+
+        self._database.atomically(insert)
 
     def conversations(self, words: str = "") -> list[Conversation]:
         """The most recently used first. With words, those that hold them in their title or in what was said."""
@@ -69,8 +73,12 @@ class History:
 
     def delete(self, conversation: str) -> None:
         """The audit record is not touched."""
-        self._database.rows("PRAGMA secure_delete = ON")
-        self._database.rows("DELETE FROM conversations WHERE id = ?", conversation)
+
+        def delete(connection: sqlite3.Connection) -> None:
+            connection.execute("PRAGMA secure_delete = ON")
+            connection.execute("DELETE FROM conversations WHERE id = ?", [conversation])
+
+        self._database.atomically(delete)
 
     def export(self, conversation: str, path: Path) -> None:
         parts = [
@@ -78,6 +86,14 @@ class History:
         ]
         with replacing(path) as scratch:
             scratch.write_text("\n\n".join(parts) + "\n", encoding="utf-8-sig")
+
+
+def _title_orphans(connection: sqlite3.Connection) -> None:
+    """Messages that were salvaged without their conversation are listed under the first line that was typed."""
+    statement = """
+        INSERT OR IGNORE INTO conversations
+        SELECT conversation, substr(coalesce(typed, at), 1, ?) FROM messages ORDER BY typed IS NULL, id"""
+    connection.execute(statement, [LONGEST_TITLE])
 
 
 def _as_title(text: str) -> str:

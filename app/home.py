@@ -51,10 +51,13 @@ class Settings(BaseModel):
     """The first-run guide has been seen."""
 
 
+def data_folder() -> Path:
+    return Path(os.environ.get("SHIFTMATE_HOME") or platformdirs.user_data_path("shiftmate", appauthor=False)).resolve()
+
+
 class Home:
     def __init__(self, folder: Path | None = None) -> None:
-        usual = platformdirs.user_data_path("shiftmate", appauthor=False)
-        self.folder = (folder or Path(os.environ.get("SHIFTMATE_HOME") or usual)).resolve()
+        self.folder = folder.resolve() if folder else data_folder()
         self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         with suppress(PermissionError):  # It may have been there already, and open to others.
             self.folder.chmod(0o700)

@@ -103,6 +103,7 @@ def _merge_audit(saved: Path, present: Path) -> None:
         has_records = source.execute("SELECT 1 FROM sqlite_master WHERE name = 'records'").fetchone()
         theirs = source.execute(SELECT_RECORDS).fetchall() if has_records else []
     with closing(Database(present, audit.MIGRATIONS)) as database:
+        database.check()
         ours = [tuple(row) for row in database.rows(SELECT_RECORDS)]
         if missing := list((Counter(theirs) - Counter(ours)).elements()):
             _rewrite_records(database, list(heapq.merge(missing, ours, key=lambda row: row[0])))

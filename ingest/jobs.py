@@ -4,6 +4,7 @@ What is left to do follows from the library itself, so the work resumes after a 
 """
 
 import logging
+import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -14,27 +15,42 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from ingest.formats import check_file, files_in
+from ingest.passwords import Passwords
 from ingest.stages import Stages
-from ingest.watching import Watcher
-from knowledge.base.wording import UserError, explained, problem
+from ingest.watching import Survey, Watcher
+from knowledge.base.wording import Phrase, UserError, explained, problem
 from knowledge.embedding import Embedder
 from knowledge.index.page_index import PageIndex
 from knowledge.library import Document, Library
+from knowledge.protection import is_unlocked_copy
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
-PASSING_TROUBLES = ("error.file_unreadable", "error.file_changing")
+PASSING_TROUBLES = ("error.file_unreadable", "error.file_changing", "error.met_damage")
 Added = dict[Path, Document | UserError]
 
 
 class Jobs:
-    def __init__(self, library: Library, index: PageIndex, embedder: Embedder, may_write: bool = True) -> None:
+    def __init__(
+        self,
+        library: Library,
+        index: PageIndex,
+        embedder: Embedder,
+        passwords: Passwords,
+        repair: Callable[[], None],
+        may_write: bool = True,
+    ) -> None:
+        """`repair` brings the queue and the index into line with a library that has been salvaged."""
         self._library, self._index, self._may_write = library, index, may_write
+        self.passwords, self._repair = passwords, repair
+        self.folder_troubles: dict[Path, Phrase] = {}
+        """The watched folders that were missing or empty when last looked at."""
         self.on_progress: Callable[[Document], None] = lambda document: None
         self.on_error: Callable[[UserError], None] = lambda error: None
         self.on_settled: Callable[[], None] = lambda: None
         """Called after a request, and when a document leaves a stage."""
-        self._stages, self._watcher = Stages(library, index, embedder, lambda: self._closing), Watcher(library)
+        self._stages = Stages(library, index, embedder, passwords, lambda: self._closing)
+        self._watcher = Watcher(library)
         self._worker = self._stages.worker
         self._requests: deque[tuple[Callable[[], Any], Future[Any]]] = deque()
         self._changed = threading.Condition()
@@ -55,6 +71,7 @@ class Jobs:
             self._worker.stop()
             for version in [document, *self._library.revisions_before(self._library.document(document.id))]:
                 self._index.follow(version, after=partial(self._library.remove, version))
+                self.passwords.forget(version)
 
         return self._request(remove)
 
@@ -80,10 +97,37 @@ class Jobs:
 
     def unlock(self, document: Document, password: str) -> Future[None]:
         def unlock() -> None:
-            self._worker.call("ingest.opening:unlock", document.original, password)
+            self.passwords.accept(self._worker, document, password)
             self._library.update(document, state="reading", failure=None)
 
         return self._request(unlock)
+
+    def release(self, document: Document) -> Future[None]:
+        """Let the text of a document that needed a password be published. A later revision starts withheld again."""
+
+        def release() -> None:
+            if not document.is_protected:
+                raise problem("not_protected", title=document.title)
+            if is_unlocked_copy(document):
+                raise problem("copy_unlocked", title=document.title)
+            self._index.follow(document, after=lambda: self._library.update(document, is_released=True))
+
+        return self._request(release)
+
+    def withhold(self, document: Document) -> Future[None]:
+        """With its earlier revisions."""
+
+        def withhold() -> None:
+            if not document.is_protected:
+                raise problem("not_protected", title=document.title)
+            for version in [document, *self._library.revisions_before(document)]:
+                self._index.follow(version, after=partial(self._library.update, version, is_released=False))
+
+        return self._request(withhold)
+
+    def resume(self) -> Future[None]:
+        """Look for work, also after a halt."""
+        return self._request(lambda: None)
 
     def retry_scans(self) -> Future[None]:
         """Read the pages that were waiting for OCR to be installed."""
@@ -96,21 +140,22 @@ class Jobs:
 
     def follow_folders(self, folders: Mapping[Path, str]) -> Future[Added]:
         """Take in what is new in these folders, and stop searching what has left them."""
-        changed, gone = self._watcher.survey(folders)
+        survey = self._watcher.survey(folders)
+        self.folder_troubles = survey.troubles
 
         def follow() -> Added:
-            added = {path: self._copy(path, source, replaces=False) for path, (source, _) in changed.items()}
+            added = {path: self._copy(path, source, replaces=False) for path, (source, _) in survey.changed.items()}
             for path, entry in added.items():
                 if not (isinstance(entry, UserError) and entry.phrase.key in PASSING_TROUBLES):
-                    self._watcher.note(path, changed[path][1])
+                    self._watcher.note(path, survey.changed[path][1])
             for document in self._library.documents():
-                if document.origin in gone:
-                    self._index.follow(document, after=partial(self._library.update, document, standing="retired"))
-            for path in gone:
+                if document.origin in survey.gone:
+                    self._follow_departure(document, survey)
+            for path in survey.gone:
                 self._watcher.forget(path)
             return added
 
-        if changed or gone:
+        if survey.changed or survey.gone:
             return self._request(follow)
         nothing: Future[Added] = Future()
         nothing.set_result({})
@@ -177,9 +222,16 @@ class Jobs:
     def _advance(self) -> bool:
         """Take one step, if any is left."""
         try:
+            if self._library.is_damaged:
+                self._repair()
             document = self._library.next_unfinished()
             if document:
-                self._stages.step(document)
+                try:
+                    self._stages.step(document)
+                except Exception:
+                    if self._library.is_damaged:  # Its pages went from under it.
+                        return True
+                    raise
                 advanced = self._library.document(document.id)
                 if advanced.state != document.state:
                     self.on_settled()
@@ -190,6 +242,14 @@ class Jobs:
             self.on_error(self._halted_by)
             return False
         return document is not None
+
+    def _follow_departure(self, document: Document, survey: Survey) -> None:
+        """Its file has gone; it stays if another one has the same content."""
+        if twin := survey.twin_of(document):
+            self._copy(twin, None, replaces=False)
+            self._library.update(document, origin=os.fsencode(twin))
+        else:
+            self._index.follow(document, after=partial(self._library.update, document, standing="retired"))
 
     def _copy(self, path: Path, source: str | None, replaces: bool) -> Document | UserError:
         try:

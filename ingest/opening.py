@@ -1,6 +1,7 @@
 """Opening a file of any supported kind as pages. Runs in a worker process."""
 
 import html
+import pkgutil
 import sys
 from functools import lru_cache
 from pathlib import Path
@@ -11,7 +12,6 @@ from markdown_it import MarkdownIt
 
 from ingest.formats import MAX_PAGES, Format
 from ingest.office import office_html
-from knowledge.base.files import replacing
 from knowledge.base.wording import problem
 
 ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
@@ -22,6 +22,7 @@ pre {white-space: pre-wrap; font-family: sans-serif}
 table {border-collapse: collapse} td, th {border: 1px solid #999; padding: 3px 6px; text-align: left}
 h1, h2, h3 {page-break-after: avoid}
 </style>"""
+_passwords: dict[Path, str] = {}
 
 pymupdf.TOOLS.mupdf_display_errors(False)  # They would go to standard output, where scripts read JSON.
 pymupdf.set_messages(stream=sys.stderr)
@@ -33,7 +34,7 @@ def open_pages(path: Path, kind: Format) -> pymupdf.Document:
     if kind != "pdf":
         return _typeset(office_html(path, kind) if kind in ("docx", "hwpx") else _text_html(path, kind))
     document = _open_pdf(path)
-    if document.needs_pass:
+    if document.needs_pass and not document.authenticate(_passwords.get(path, "")):
         raise problem("locked_pdf")
     if not document.is_pdf or not document.page_count:
         raise problem("damaged_pdf")
@@ -42,12 +43,16 @@ def open_pages(path: Path, kind: Format) -> pymupdf.Document:
     return _within_limit(document)
 
 
-def unlock(path: Path, password: str) -> None:
-    """Replace the library's copy by one that needs no password, so that the password need not be kept."""
-    with replacing(path) as unlocked, _open_pdf(path) as document:
+def with_password(password: str, function: str, path: Path, *arguments: object) -> object:
+    """Call a function that opens this file. The file itself stays locked."""
+    _passwords[path] = password
+    return pkgutil.resolve_name(function)(path, *arguments)
+
+
+def check_password(path: Path, password: str) -> None:
+    with _open_pdf(path) as document:
         if not document.authenticate(password):
             raise problem("wrong_password")
-        document.save(unlocked, encryption=pymupdf.mupdf.PDF_ENCRYPT_NONE)
 
 
 def _open_pdf(path: Path) -> pymupdf.Document:

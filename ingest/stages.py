@@ -3,15 +3,16 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
 from typing import Any
 
-from ingest.formats import format_of
+from ingest.passwords import Passwords
 from ingest.revisions import is_revision
 from ingest.worker import Worker
 from knowledge.base.wording import UserError, problem
 from knowledge.embedding import Embedder
 from knowledge.index.page_index import PageIndex
-from knowledge.library import Document, Library, State
+from knowledge.library import Document, Library, failure_column
 from knowledge.pages import Outline, Page
 
 PAGES_READ_AT_ONCE = 32
@@ -20,18 +21,27 @@ MOST_FAILED_PAGES = 3  # in a row, each of which may have cost a time-out
 
 
 class Stages:
-    def __init__(self, library: Library, index: PageIndex, embedder: Embedder, is_closing: Callable[[], bool]) -> None:
+    def __init__(
+        self,
+        library: Library,
+        index: PageIndex,
+        embedder: Embedder,
+        passwords: Passwords,
+        is_closing: Callable[[], bool],
+    ) -> None:
         self._library, self._index, self._embedder, self._is_closing = library, index, embedder, is_closing
-        self.worker = Worker()
+        self._passwords, self.worker = passwords, Worker()
 
     def step(self, document: Document) -> None:
         """Raises only what is not the file's fault."""
         try:
             {"reading": self._read, "refining": self._refine, "embedding": self._embed}[document.state](document)
         except _BadFile as bad:
-            if not self._is_closing():  # Closing kills the worker.
-                state: State = "locked" if bad.error.phrase.key == "error.locked_pdf" else "failed"
-                self._index.follow(document, after=lambda error=bad.error: self._library.fail(document, error, state))  # type: ignore[misc]
+            if bad.is_locked:  # Pages that were read earlier go on answering.
+                failure = failure_column(bad.error)
+                self._library.update(document, state="locked", is_protected=True, pages_done=0, failure=failure)
+            elif not self._is_closing():  # Closing kills the worker.
+                self._index.follow(document, after=partial(self._library.fail, document, bad.error))
 
     def replace(self, old: Document, new: Document) -> None:
         self._index.follow(old, new, after=lambda: self._library.replace(old, new))
@@ -72,7 +82,9 @@ class Stages:
         """A page that crashes or hangs the search for tables keeps its plain text."""
         try:
             page: Page = self._call("read_thoroughly", document, quick.number, outline)
-        except _BadFile:
+        except _BadFile as bad:
+            if bad.is_locked:
+                raise
             before = range(quick.number - MOST_FAILED_PAGES + 1, quick.number)
             if self._is_closing() or all(document.unread_pages.get(number) == "failed" for number in before):
                 raise
@@ -123,13 +135,11 @@ class Stages:
 
     def _call(self, function: str, document: Document, *arguments: object) -> Any:
         try:
-            return self.worker.call(
-                f"ingest.reading:{function}", document.original, format_of(document.name), *arguments
-            )
+            return self._passwords.call(self.worker, f"ingest.reading:{function}", document, *arguments)
         except UserError as error:
             raise _BadFile(error) from error
 
 
 class _BadFile(Exception):
     def __init__(self, error: UserError) -> None:
-        self.error = error
+        self.error, self.is_locked = error, error.phrase.key == "error.locked_pdf"

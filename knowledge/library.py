@@ -5,13 +5,16 @@ import os
 import shutil
 import unicodedata
 from dataclasses import dataclass
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import Literal
 
 from knowledge.base.database import Database
 from knowledge.base.files import replacing, sha256_of
+from knowledge.base.visible import without_invisible
 from knowledge.base.wording import Bilingual, UserError, problem, say
+from knowledge.mending import mend_library, mend_readers_copy
 from knowledge.page_store import PageStore
 from knowledge.pages import Unread
 
@@ -67,7 +70,12 @@ MIGRATIONS = [
     );
     CREATE INDEX vectors_by_digest ON vectors (digest);
     CREATE TABLE watched_files (path BLOB PRIMARY KEY, stamp TEXT NOT NULL)
+    """,
     """
+    ALTER TABLE documents ADD is_protected INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE documents ADD is_released INTEGER NOT NULL DEFAULT 0;
+    UPDATE documents SET is_protected = 1 WHERE state = 'locked'
+    """,
 ]
 SELECT_DOCUMENTS = """
     SELECT *,
@@ -95,6 +103,14 @@ class Document:
     unread_pages: dict[int, Unread]
     failure: Bilingual | None
     original: Path
+    is_protected: bool = False
+    """Its file needs a password."""
+    is_released: bool = False
+
+    @property
+    def is_withheld(self) -> bool:
+        """Its text stays out of backups and away from other workstations."""
+        return self.is_protected and not self.is_released
 
     @property
     def is_manual(self) -> bool:
@@ -116,10 +132,19 @@ def checked_source(name: str) -> str:
     return name
 
 
+def _typable(name: str) -> str:
+    return unicodedata.normalize("NFC", without_invisible(name))
+
+
+def failure_column(error: UserError) -> str:
+    return json.dumps([say(error, "en"), say(error, "ko")])
+
+
 class Library:
-    def __init__(self, path: Path, originals: Path) -> None:
+    def __init__(self, path: Path, originals: Path, is_readers_copy: bool = False) -> None:
         self.originals = originals
-        self.database = Database(path, MIGRATIONS)
+        mend = mend_readers_copy if is_readers_copy else partial(mend_library, originals)
+        self.database = Database(path, MIGRATIONS, mend)
         self.pages = PageStore(self.database)
 
     def close(self) -> None:
@@ -134,12 +159,13 @@ class Library:
     def add(self, path: Path, source: str | None, replaces: bool = False) -> Document:
         """Keep a private copy of a file. Content that is here already stays as it is, apart from following a rename."""
         digest = sha256_of(path)
-        if not (self.originals / digest).exists():
-            with replacing(self.originals / digest) as copy:
+        original = self.originals / digest
+        if not original.exists() or original.stat().st_size != path.stat().st_size:  # Cut short, or left unlocked.
+            with replacing(original) as copy:
                 shutil.copyfile(path, copy)
                 if sha256_of(copy) != digest:
                     raise problem("file_changing")
-        name, origin = unicodedata.normalize("NFC", path.name.encode(errors="replace").decode()), path.absolute()
+        name, origin = _typable(path.name.encode(errors="replace").decode()), path.absolute()
         with self.database.transaction():
             known = next(iter(self._documents("WHERE sha256 = ?", digest)), None)
             if known and known.state != "failed" and known.standing != "retired":
@@ -186,11 +212,11 @@ class Library:
             self.update(old, standing="retired")
             self.update(new, standing="current", title=old.title, namesake=old.id, replaces=True)
 
-    def fail(self, document: Document, error: UserError, state: State = "failed") -> None:
+    def fail(self, document: Document, error: UserError) -> None:
         with self.database.transaction():
             self.database.rows("DELETE FROM pages WHERE document = ?", document.id)
-            failure = json.dumps([say(error, "en"), say(error, "ko")])
-            self.update(document, state=state, standing=document.standing, pages_done=0, page_count=0, failure=failure)
+            self.update(document, state="failed", pages_done=0, page_count=0, failure=failure_column(error))
+            self.pages.recount()
 
     def remove(self, document: Document) -> None:
         self.database.rows("DELETE FROM documents WHERE id = ?", document.id)
@@ -200,15 +226,22 @@ class Library:
     def documents(self) -> list[Document]:
         return self._documents("WHERE standing != 'retired' ORDER BY id")
 
+    def all_versions(self) -> list[Document]:
+        return self._documents("ORDER BY id")
+
+    def withheld_ids(self) -> set[int]:
+        return {row[0] for row in self.database.rows("SELECT id FROM documents WHERE is_protected AND NOT is_released")}
+
     def document(self, document_id: int) -> Document:
         for document in self._documents("WHERE id = ?", document_id):
             return document
         raise problem("document_gone")
 
     def titled(self, title: str) -> Document:
-        clause = "WHERE title = ? AND standing != 'retired' ORDER BY state = 'failed'"
-        for document in self._documents(clause, unicodedata.normalize("NFC", title)):
-            return document
+        clause = "WHERE standing != 'retired' ORDER BY state = 'failed'"
+        for document in self._documents(clause):
+            if _typable(document.title) == _typable(title):
+                return document
         raise problem("no_such_document", title=title)
 
     def revisions_before(self, document: Document) -> list[Document]:
@@ -244,6 +277,20 @@ class Library:
             *(state, later, only_without_ocr),
         )
 
+    @property
+    def is_damaged(self) -> bool:
+        """It has been salvaged, and the reading and the index have yet to catch up."""
+        return bool(self.fact("damaged"))
+
+    def queue_what_was_lost(self) -> None:
+        """Embedding again is quick for the passages whose vectors survived."""
+        self.do_again("embedding")
+        self.database.rows(
+            """UPDATE documents SET state = 'reading', pages_done = 0 WHERE state NOT IN ('locked', 'failed')
+               AND page_count != (SELECT count(*) FROM pages WHERE document = documents.id)"""
+        )
+        self.pages.recount()
+
     def _free_title(self, name: str) -> str:
         statement = "SELECT title FROM documents WHERE name = ? AND standing != 'retired' AND state != 'failed'"
         taken = {row[0] for row in self.database.rows(statement, name)}
@@ -256,6 +303,8 @@ class Library:
                 **{column: row[column] for column in plain},
                 origin=Path(os.fsdecode(row["origin"])),
                 replaces=bool(row["replaces"]),
+                is_protected=bool(row["is_protected"]),
+                is_released=bool(row["is_released"]),
                 unread_pages={int(number): why for number, why in json.loads(row["unread"]).items()},
                 failure=row["failure"] and Bilingual(*json.loads(row["failure"])),
                 original=self.originals / row["sha256"],

@@ -106,14 +106,14 @@ class PageStore:
         return int(self._database.rows(statement)[0][0])
 
     def rarity(self) -> Rarity:
-        with self._database.transaction():
+        def counted(connection: sqlite3.Connection) -> Rarity:
             if not self._rarity:
-                statement = (
-                    "SELECT terms FROM pages WHERE document IN (SELECT id FROM documents WHERE standing = 'current')"
-                )
-                terms = [row[0] for row in self._database.rows(statement)]
+                terms = [row[0] for row in connection.execute(statement)]
                 self._rarity = Rarity(np.frombuffer(b"".join(terms), "<u4"), len(terms))
             return self._rarity
+
+        statement = "SELECT terms FROM pages WHERE document IN (SELECT id FROM documents WHERE standing = 'current')"
+        return self._database.atomically(counted)
 
     def recount(self) -> None:
         with self._database.transaction():

@@ -5,11 +5,13 @@ SQLite cannot be shared over a network drive, so the folder holds a whole copy, 
 
 import shutil
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
-from knowledge.base.files import replacing
+from knowledge.base.files import copy_whole
 from knowledge.base.wording import problem
 from knowledge.library import Library
+from knowledge.protection import strip_for_sharing
 
 CATALOGUE, ORIGINALS, OWNER = "library.db", "originals", "publisher.txt"
 
@@ -30,13 +32,17 @@ def claim(library: Library, folder: Path) -> None:
 def publish(library: Library, folder: Path) -> None:
     try:
         claim(library, folder)
-        originals = {path.name: path for path in library.originals.glob("*") if not path.suffix}
-        for name, path in originals.items():
-            shared = folder / ORIGINALS / name
-            if not shared.exists() or shared.stat().st_size != path.stat().st_size:
-                with replacing(shared) as scratch:
-                    shutil.copyfile(path, scratch)
-        library.database.save_as(folder / CATALOGUE)
+        # It is stripped here, so that withheld text never touches the shared drive.
+        with tempfile.TemporaryDirectory(dir=library.originals.parent) as scratch:
+            library.database.save_as(catalogue := Path(scratch, CATALOGUE))
+            with closing(Library(catalogue, library.originals)) as copy:
+                strip_for_sharing(copy)
+                originals = {d.original.name: d.original for d in copy.all_versions() if d.original.exists()}
+            for name, path in originals.items():
+                shared = folder / ORIGINALS / name
+                if not shared.exists() or shared.stat().st_size != path.stat().st_size:
+                    copy_whole(path, shared)
+            copy_whole(catalogue, folder / CATALOGUE)
         for path in (folder / ORIGINALS).glob("*"):
             if path.name not in originals:
                 path.unlink()

@@ -19,6 +19,8 @@ def status_of(document: Document) -> object:
     notes = [Phrase(f"unread.{reason}", pages=_ranges(numbers)) for reason, numbers in unread.items()]
     if document.namesake and document.state == "ready":
         notes.append(Phrase("ingest.revision" if document.replaces else "ingest.namesake"))
+    if document.is_protected and document.state == "ready":
+        notes.append(Phrase("ingest.released" if document.is_released else "ingest.withheld"))
     return Joined([state, *notes], "; ")
 
 

@@ -8,7 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import make_pdf
+from app.connections import Connections
+from app.home import ModelServer
+from app.models.choice import choose
+from tests.support import make_pdf, quietly
 
 COMMAND = Path(sys.executable).with_name("shiftmate")
 DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -94,3 +97,21 @@ def test_once_there_is_a_pin_the_policy_needs_it(run, home):
 def test_a_bad_site_file_is_named(run, tmp_path):
     (tmp_path / "site.json").write_text('{"name": "x", "cameras": [{"id": "c"}]}')
     assert "site.json is not a usable site file: cameras.0" in run("chat", "--site", "site.json", status=1).stderr
+
+
+def test_the_model_server_and_a_restore_need_the_pin(run, home, store):
+    run("backup", "backup.zip")
+    home.update(server=(server := ModelServer(url="http://127.0.0.1:9", model="any")))
+    Connections(home).set_policy(None, {}, "8642")
+    for command in (("model", "starter"), ("model", "http://127.0.0.1:9/other"), ("restore", "backup.zip")):
+        assert "not the supervisor's PIN" in run(*command, lines=["1111"], status=1).stderr
+    choose(home, None, store, quietly).chat.close()  # As the download button does.
+    assert home.settings.server == server
+    run("model", "starter", lines=["8642"])
+    assert home.settings.server is None
+    assert "Restored" in run("restore", "backup.zip", lines=["8642"]).stdout
+
+
+def test_library_names_a_watched_folder_that_is_missing(run, home, tmp_path):
+    home.update(watched={tmp_path / "unplugged": "site"})
+    assert "the watched folder is missing" in run("library").stdout

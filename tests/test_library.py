@@ -165,3 +165,36 @@ def test_any_history_ends_like_a_fresh_index(home, store, tmp_path, seed):
         expected = results(fresh)
     with open_documents(home, store, quietly) as documents:
         assert results(documents) == expected != []
+
+
+@pytest.mark.parametrize("names", [("a.pdf", "b.pdf"), ("b.pdf", "a.pdf")])
+def test_of_two_identical_watched_files_either_may_go(documents, home, tmp_path, names):
+    folder = manual(tmp_path / "rules" / "other.pdf", pages=1).parent
+    shutil.copy2(manual(folder / "a.pdf"), folder / "b.pdf")
+    home.update(watched={folder: "rules"})
+    documents.look_around()
+    for name, left in zip(names, ([(names[1], "500")], []), strict=True):
+        (folder / name).unlink()
+        documents.look_around()
+        documents.jobs.wait()
+        assert belt_quotes(documents) == left
+
+
+def test_a_missing_or_emptied_watched_folder_is_named_and_retires_nothing(documents, home, tmp_path):
+    def troubles():
+        documents.look_around()
+        documents.jobs.wait()
+        assert belt_quotes(documents) == [("a.pdf", "500")]
+        return {folder.name: trouble.key for folder, trouble in documents.jobs.folder_troubles.items()}
+
+    outer = manual(tmp_path / "rules" / "other.pdf", pages=1).parent
+    inner = manual(outer / "drive" / "a.pdf").parent
+    home.update(watched={outer: "rules", inner: "rules"})
+    assert troubles() == {}
+    inner.rename(tmp_path / "unplugged")
+    assert troubles() == {"drive": "ingest.folder_missing"}
+    (inner / "subfolder").mkdir(parents=True)
+    (inner / "Thumbs.db").touch()
+    assert troubles() == {"drive": "ingest.folder_empty"}
+    (tmp_path / "unplugged" / "a.pdf").rename(inner / "a.pdf")
+    assert troubles() == {}

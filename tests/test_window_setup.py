@@ -6,11 +6,26 @@ import sys
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPalette
-from PySide6.QtWidgets import QAbstractButton, QApplication, QDialog, QFileDialog, QListWidget, QPlainTextEdit, QWidget
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QDialog,
+    QFileDialog,
+    QLineEdit,
+    QListWidget,
+    QMessageBox,
+    QPlainTextEdit,
+    QWidget,
+)
 
+from app.connections import Connections
+from app.documents import open_documents
+from app.home import ModelServer
 from app.models.catalogue import ESSENTIAL_PROFILES, catalogued
 from app.ui.settings.dialogs import Guide, SettingsDialog
 from tests.fake_systems import REST_ORDERS, FakeFrigate, Stores, spec_file
+from tests.support import add, quietly
+from tests.test_locked_documents import PASSWORD, locked_pdf, unlocked
 
 
 def settings_page(operator, name):
@@ -42,6 +57,86 @@ def test_the_guide_comes_once_and_changes_language_and_look(absent_operator):
     assert (english.isVisible(), "연습 현장" in operator.window.banner.site.text()) == (False, True)
     operator.launch()
     assert not operator.window.findChild(Guide)
+
+
+def test_the_guide_saves_what_was_typed_or_says_why_it_cannot(absent_operator):
+    def turn(button):
+        page = guide.steps.currentWidget()
+        button.click()
+        operator.until(page.isEnabled)
+        return None if guide.steps.currentWidget() is not page else page.status.text()
+
+    operator = absent_operator
+    operator.home.update(guided=False)
+    operator.launch()
+    guide = operator.find(Guide)
+    turn(guide.next)
+    guide.pages["model"].url.setText("not an address")
+    assert "http" in turn(guide.next)
+    guide.pages["model"].url.clear()
+    turn(guide.next)
+    with FakeFrigate().served() as frigate:
+        guide.pages["site"].kind.setCurrentText("Frigate")
+        guide.pages["site"].url.setText(frigate.url)
+        assert (turn(guide.next), operator.home.settings.site.url) == (None, frigate.url)
+        guide.pages["tools"].name.setText("stores")
+        assert turn(guide.back)
+        guide.pages["tools"].name.clear()
+        turn(guide.next)
+        roles = guide.pages["roles"]
+        roles.new_pin.setText("8642")
+        assert "PIN" in turn(guide.next)
+        assert (guide.isVisible(), operator.home.settings.access.pin_hash) == (True, "")
+        roles.repeated.setText("8642")
+        guide.next.click()
+        operator.until(lambda: operator.home.settings.guided)
+    operator.window.session.access.check_pin("8642")
+
+
+def answer(operator, prompt, text):
+    operator.until(
+        lambda: any(d.isVisible() and prompt in operator.reads(d) for d in operator.window.findChildren(QDialog))
+    )
+    dialog = operator.find(QDialog)
+    dialog.findChild(QLineEdit).setText(text)
+    operator.click("OK", dialog)
+
+
+def test_dropping_the_model_server_needs_the_pin(operator, store, monkeypatch):
+    operator.home.update(server=(server := ModelServer(url="http://127.0.0.1:9", model="any")))
+    Connections(operator.home).set_policy(None, {}, "8642")
+    starter = str(store.path_of(catalogued("starter")))
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (starter, ""))
+    operator.choose("choose_file")
+    answer(operator, "PIN", "1111")
+    operator.until(lambda: "not the supervisor's PIN" in operator.reads(operator.window))
+    assert operator.home.settings.server == server
+    answer(operator, "not the supervisor's PIN", "8642")
+    operator.until(lambda: not operator.home.settings.server)
+
+
+def test_a_locked_page_asks_for_its_password_and_a_release_for_the_pin(absent_operator, store, tmp_path, secrets):
+    operator = absent_operator
+    with open_documents(operator.home, store, quietly) as documents:
+        unlocked(documents, *add(documents, locked_pdf(tmp_path / "vault.pdf")))
+    secrets.clear()
+    operator.home.update(watched={tmp_path / "unplugged": "site"})
+    Connections(operator.home).set_policy(None, {}, "8642")
+    operator.launch()
+    operator.until(lambda: "unplugged\nthe watched folder is missing" in operator.library)
+    operator.say("what is the vault heater set to?")
+    operator.click("vault.pdf, page 1")
+    page, listed = operator.window.page, operator.window.sidebar.library.documents
+    operator.until(page.unlock.isVisible)
+    page.unlock.click()
+    answer(operator, "Password for vault.pdf", PASSWORD)
+    operator.until(lambda: not page.picture.pixmap().isNull())
+    page.hide()
+    listed.setCurrentItem(listed.findItems("vault.pdf", Qt.MatchFlag.MatchStartsWith)[0])
+    operator.choose("release")
+    operator.click("Release", operator.find(QMessageBox))
+    answer(operator, "PIN", "8642")
+    operator.until(lambda: "text released" in operator.library)
 
 
 def test_a_site_is_tested_and_used_at_once(operator):

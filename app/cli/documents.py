@@ -13,6 +13,7 @@ from app.documents import Documents, open_documents, open_library
 from app.home import Home
 from app.models.store import ModelStore
 from ingest.jobs import Added
+from ingest.watching import trouble_with
 from knowledge.base.wording import Joined, Phrase, UserError, problem
 from knowledge.library import SITE_DOCUMENTS, Document, checked_source
 from knowledge.status import status_of
@@ -93,7 +94,7 @@ def show(options: Namespace) -> int:
         for document in library.documents():
             print(printable(Joined([document.title, document.source, status_of(document)], "\t")))
     for folder, source in home.settings.watched.items():
-        print(printable(Phrase("terminal.watching", path=folder, source=source)))
+        print(printable(Joined([Phrase("terminal.watching", path=folder, source=source), trouble_with(folder)], ": ")))
     if shared := home.settings.shared:
         print(printable(Phrase(f"terminal.shared_{shared.role}", path=shared.folder)))
     return 0
@@ -113,6 +114,19 @@ def remove(options: Namespace) -> int:
     with _opened() as documents:
         for document in [documents.library.titled(title) for title in options.titles]:
             documents.jobs.remove(document).result()
+    return 0
+
+
+def release(options: Namespace) -> int:
+    """Withholding needs no PIN, since it only tightens."""
+    from app.cli.systems import connections
+
+    if options.is_released:
+        connections().authorise()
+    with _opened() as documents:
+        document = documents.library.titled(options.title)
+        (documents.jobs.release if options.is_released else documents.jobs.withhold)(document).result()
+        print(printable(Joined([document.title, status_of(documents.library.document(document.id))], ": ")))
     return 0
 
 

@@ -9,6 +9,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+from knowledge.base.damage import Audience, untold_damage
 from knowledge.base.wording import UserError
 
 INTERRUPTED = 130
@@ -140,6 +141,11 @@ def _library_commands(library: argparse.ArgumentParser) -> None:
     command("remove", "documents:remove", "remove documents, with their earlier revisions").add_argument(
         "titles", nargs="+"
     )
+    for name, summary in (
+        ("release", "let the text of a document that needed a password be published and backed up"),
+        ("withhold", "take such a release back"),
+    ):
+        command(name, "documents:release", summary, is_released=name == "release").add_argument("title")
     watch = command("watch", "documents:watch", "keep the library in step with a folder")
     watch.add_argument("folder")
     watch.add_argument("--source", help="the source that its documents belong to")
@@ -159,10 +165,18 @@ def main() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=encoding, errors="replace")
     options = parser().parse_args()
+    from app.cli.console import tell  # `--help` does without pydantic.
+    from app.home import data_folder
+
     try:
         return int(pkgutil.resolve_name(f"app.cli.{options.run}")(options))
     except (UserError, OSError) as error:
-        print(f"shiftmate: {error}", file=sys.stderr)
+        tell(f"shiftmate: {error}")
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
+    finally:
+        # A chat or a window tells of damage as it is found; this is what it had no chance to tell.
+        audience: Audience = "operator" if options.run in ("chat:chat", "window:window") else "command"
+        for damage in untold_damage(data_folder(), audience):
+            tell(damage)

@@ -3,8 +3,9 @@
 from argparse import Namespace
 
 from app.backup import back_up
-from app.cli.console import printable, read_secret
+from app.cli.console import printable, read_secret, tell
 from app.home import Home
+from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Phrase
 
 
@@ -16,13 +17,14 @@ def doctor(options: Namespace) -> int:
     for finding in examine(home, ModelStore()):
         findings.append(finding)
         print(printable(finding.line()), flush=True)
+    untold_damage(home.folder, "command")  # The findings have named it.
     if options.bundle:
         write_bundle(options.bundle, home, findings)
     return 0 if all(finding.is_well for finding in findings) else 1
 
 
 def backup(options: Namespace) -> int:
-    back_up(Home(), options.file)
+    back_up(Home(), options.file, tell)
     return 0
 
 

@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtWidgets import QFileDialog, QLineEdit, QListWidgetItem, QProgressBar, QSizePolicy, QWidget
+from PySide6.QtWidgets import QFileDialog, QListWidgetItem, QProgressBar, QSizePolicy, QWidget
 
-from app.ui.questions import ask_choice, ask_text
+from app.ui.questions import ask_choice, ask_password, ask_text
 from app.ui.session import Session
+from app.ui.supervisor import with_pin
 from app.ui.theme import TROUBLE
 from app.ui.widgets import Translator, add_actions, button, column, label, named, plain_list, row
 from ingest.estimate import Estimate
@@ -60,6 +61,8 @@ class LibraryPanel(QWidget):
         actions = {
             "set_source": (self._set_source, ""),
             "revisions": (self._revisions, ""),
+            "release": (self._release, ""),
+            "withhold": (self._withhold, ""),
             "remove": (self._remove, "Del"),
         }
         add_actions(
@@ -68,6 +71,8 @@ class LibraryPanel(QWidget):
             {name: (partial(self._with_current, act), keys) for name, (act, keys) in actions.items()},
         )
         self.documents.itemActivated.connect(lambda item: self._open(item.data(DATA)) if item.data(DATA) else None)
+        self.documents.currentItemChanged.connect(self._offer_actions)
+        self._offer_actions()
         session.started.connect(self._refresh)
         session.ingested.connect(self._show_progress)
         session.library_changed.connect(self._added)
@@ -174,8 +179,24 @@ class LibraryPanel(QWidget):
                 lambda jobs: jobs.unlock(document, password), lambda error: self._ask_password(document, error)
             )
 
-        prompt = self._text(lines(trouble, Phrase("window.password_prompt", file=document.title)))
-        ask_text(self, self._text, prompt, unlock, echo=QLineEdit.EchoMode.Password)
+        ask_password(self, self._text, document.title, unlock, trouble)
+
+    def _release(self, document: Document) -> None:
+        def release() -> None:
+            with_pin(self._session, self, lambda: self._change(lambda jobs: jobs.release(document)))
+
+        question = self._text("release_question", file=document.title)
+        ask_choice(self, question, {self._text("release_it"): release}, self._text("cancel"))
+
+    def _withhold(self, document: Document) -> None:
+        self._change(lambda jobs: jobs.withhold(document))
+
+    def _offer_actions(self) -> None:
+        item = self.documents.currentItem()
+        document: Document | None = item.data(DATA) if item else None
+        actions = {action.objectName(): action for action in self.documents.actions()}
+        actions["release"].setVisible(bool(document and document.is_withheld))
+        actions["withhold"].setVisible(bool(document and document.is_released))
 
     def _ask_about_namesake(self, document: Document) -> None:
         choices = {
@@ -199,9 +220,10 @@ class LibraryPanel(QWidget):
 
     def _show_documents(self, documents: Sequence[Document]) -> None:
         self.documents.clear()
-        for path, error in self._refusals.items():
-            item = QListWidgetItem(self._text(lines(path.name, Phrase("ingest.failed", cause=error))), self.documents)
-            item.setForeground(TROUBLE)
+        folders = self._session.assistant.documents.jobs.folder_troubles
+        refusals = [(path.name, Phrase("ingest.failed", cause=error)) for path, error in self._refusals.items()]
+        for name, trouble in [*folders.items(), *refusals]:
+            QListWidgetItem(self._text(lines(name, trouble)), self.documents).setForeground(TROUBLE)
         newest_first = sorted(documents, key=lambda document: (document.is_manual, -document.id))
         self._items = {document.id: QListWidgetItem(self.documents) for document in newest_first}
         for document in documents:

@@ -4,9 +4,9 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPixmap, QResizeEvent
 from PySide6.QtWidgets import QFrame, QScrollArea
 
+from app.ui.questions import ask_password
 from app.ui.session import Session
 from app.ui.widgets import Translator, button, column, label, named, row
-from ingest.formats import format_of
 from knowledge.base.wording import Phrase, UserError
 from knowledge.library import Document
 from knowledge.pages import Citation
@@ -43,8 +43,10 @@ class PageView(QFrame):
             control.setShortcut(keys)
         header = column(self.title, row(self.back, self.forward, self.smaller, self.larger, None, self.close_button))
         self.outdated = label(text("outdated"), "warning")
-        self.setLayout(column(header, self.outdated, self._area, margin=10))
+        self.unlock = button(text("enter_password"), self._ask_password, "primary")
+        self.setLayout(column(header, self.outdated, self.unlock, self._area, margin=10))
         self.outdated.hide()
+        self.unlock.hide()
         self.setMinimumWidth(NARROWEST)
         self._redraw = QTimer(self, singleShot=True, interval=REDRAW_AFTER_MS)
         self._redraw.timeout.connect(self._draw)
@@ -80,8 +82,8 @@ class PageView(QFrame):
             document = session.assistant.documents.library.document(cited.document)
             boxes, turn = (cited.boxes, cited.turn) if number == cited.page else ([], None)
             depth = min((box[1] for box in boxes), default=0)
-            png = session.page_worker.call(
-                "ingest.drawing:draw_page", document.original, format_of(document.name), number, boxes, turn, width
+            png = session.assistant.documents.jobs.passwords.call(
+                session.page_worker, "ingest.drawing:draw_page", document, number, boxes, turn, width
             )
             return QImage.fromData(png), depth, document
 
@@ -91,6 +93,7 @@ class PageView(QFrame):
         session.pages_lane.run(draw, lambda drawn: self._show(*drawn), self._explain)
 
     def _show(self, image: QImage, depth: float, document: Document) -> None:
+        self.unlock.hide()
         self.outdated.setVisible(document.standing == "retired")
         image.setDevicePixelRatio(self.devicePixelRatio())
         self.picture.setPixmap(QPixmap.fromImage(image))
@@ -100,4 +103,21 @@ class PageView(QFrame):
         QTimer.singleShot(0, self, lambda: self._area.verticalScrollBar().setValue(top))
 
     def _explain(self, error: UserError) -> None:
-        self.title.setText(self._text(error))
+        is_locked = error.phrase.key == "error.locked_pdf"
+        self.unlock.setVisible(is_locked)
+        if not is_locked:
+            self.title.setText(self._text(error))
+
+    def _ask_password(self, trouble: UserError | None = None) -> None:
+        cited, session = self._cited, self._session
+        if not cited:
+            return
+
+        def accept(password: str) -> None:
+            documents = session.assistant.documents
+            documents.jobs.passwords.accept(session.page_worker, documents.library.document(cited.document), password)
+
+        def entered(password: str) -> None:
+            session.pages_lane.run(lambda: accept(password), lambda _: self._draw(), self._ask_password)
+
+        ask_password(self, self._text, cited.title, entered, trouble)

@@ -6,6 +6,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QLineEdit, QMessageBox, QPlainTextEdit, QWidget
 
 from app.ui.widgets import Translator, button, column, label, named, row
+from knowledge.base.visible import displayable
+from knowledge.base.wording import Phrase, UserError, lines
 
 WIDTH, READING_SIZE = 420, (720, 520)
 
@@ -17,7 +19,7 @@ def ask_choice(parent: QWidget, question: str, choices: Mapping[str, Callable[[]
     )
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     for text, act in choices.items():
-        box.addButton(text.replace("&", "&&"), QMessageBox.ButtonRole.AcceptRole).clicked.connect(
+        box.addButton(displayable(text).replace("&", "&&"), QMessageBox.ButtonRole.AcceptRole).clicked.connect(
             lambda _=False, act=act: act()
         )
     box.setDefaultButton(box.addButton(way_out, QMessageBox.ButtonRole.RejectRole))
@@ -48,8 +50,18 @@ def ask_text(
     open_dialog(dialog, "Shiftmate")
 
 
+def ask_password(
+    parent: QWidget, text: Translator, title: str, then: Callable[[str], object], trouble: UserError | None = None
+) -> None:
+    prompt = text(lines(trouble, Phrase("window.password_prompt", file=title)))
+    ask_text(parent, text, prompt, then, echo=QLineEdit.EchoMode.Password)
+
+
 def show_text(parent: QWidget, text: Translator, title: str, summary: str, body: str) -> None:
-    dialog, shown = QDialog(parent), named(QPlainTextEdit(body, readOnly=True, tabChangesFocus=True), title)
+    dialog, shown = (
+        QDialog(parent),
+        named(QPlainTextEdit(displayable(body), readOnly=True, tabChangesFocus=True), title),
+    )
     dialog.setLayout(column(label(summary), shown, row(None, button(text("close"), dialog.reject)), margin=18))
     dialog.resize(*READING_SIZE)
     open_dialog(dialog, title)

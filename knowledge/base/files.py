@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,6 +21,11 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def copy_whole(source: Path, destination: Path) -> None:
+    with replacing(destination) as scratch:
+        shutil.copyfile(source, scratch)
 
 
 def sha256_of(path: Path) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 from knowledge.base.wording import Phrase
 from knowledge.embedding import Embedder
 from knowledge.index.engine import Engine, Point, Vector
+from knowledge.index.split import SplitEngine
 from knowledge.library import UNFINISHED, Document, Library
 from knowledge.page_store import MOST_EMBEDDED, StoredPage
 
@@ -16,15 +17,23 @@ SETTINGS = "terms 1, passages 1"
 """Raise a number when the cutting of text into those changes: every library then indexes itself again."""
 
 
-def open_engine(location: str, folder: Path, library: Library, embedder: Embedder, may_write: bool = True) -> Engine:
+def open_engine(location: str, folder: Path, library: Library, embedder: Embedder, role: str | None) -> Engine:
+    """The role is that in a shared library: "publish", "read" or none."""
+
     # Each engine is imported only when chosen: qdrant-client alone takes about a second.
-    if location:
-        from knowledge.index.client import ClientEngine
+    def embedded(name: str) -> Engine:
+        from knowledge.index.edge import EdgeEngine
 
-        return ClientEngine(location, f"shiftmate-{library.fact('id')}", embedder.size, may_write)
-    from knowledge.index.edge import EdgeEngine
+        return EdgeEngine(folder / name, embedder.size)
 
-    return EdgeEngine(folder / "index", embedder.size)
+    if not location:
+        return embedded("index")
+    from knowledge.index.client import ClientEngine
+
+    engine = ClientEngine(location, f"shiftmate-{library.fact('id')}", embedder.size, may_create=role != "read")
+    if role == "publish" or (not role and "://" in location):
+        return SplitEngine(engine, lambda: embedded("index-withheld"), library.withheld_ids)
+    return engine
 
 
 class PageIndex:
@@ -60,7 +69,7 @@ class PageIndex:
             return dict(reversed(self._engine.nearest(vector, sources, limit)))
 
     def repair(self, embedder: Embedder, location: str, on_progress: Callable[[Phrase], None]) -> None:
-        """Catch up with a crash, a deleted index, or a change of embedder, settings or engine."""
+        """Catch up with a crash, a deleted index, a damaged library, or a change of embedder, settings or engine."""
         library, built_with = self._library, {"embedder": embedder.name, "settings": SETTINGS, "location": location}
         outdated = {name for name, value in built_with.items() if library.fact(name) != value}
         with self._lock:
@@ -69,6 +78,11 @@ class PageIndex:
                 library.do_again("embedding")
             if "settings" in outdated:
                 library.do_again("reading")
+            if library.is_damaged:
+                library.queue_what_was_lost()
+                library.set_fact("location", "none")  # So that a crash in the rebuild is followed by another.
+                library.set_fact("damaged", "")
+                outdated.add("location")
             documents = [document for document in library.documents() if document.is_searched]
             if not outdated:
                 self.follow(*(document for document in documents if document.state in UNFINISHED))
