@@ -176,7 +176,7 @@ def main() -> int:
     except KeyboardInterrupt:
         return INTERRUPTED
     finally:
-        # A chat or a window tells of damage as it is found; this is what it had no chance to tell.
-        audience: Audience = "operator" if options.run in ("chat:chat", "window:window") else "command"
+        # Only after a chat does the operator read this. A window may have no terminal, and tells at its next start.
+        audience: Audience = "operator" if options.run == "chat:chat" else "command"
         for damage in untold_damage(data_folder(), audience):
             tell(damage)
