@@ -46,9 +46,13 @@ def test_a_practice_alarm_arrives_is_announced_and_is_acknowledged_through_the_g
     ):
         operator.click(words, panel)
         assert operator.value(alarm, "status") == "open"
+        if status == "false_alarm":
+            assert not operator.dialog.confirm.isEnabled()
+            operator.qtbot.keyClicks(operator.dialog.reason, "steam from the washer")
         operator.click("Confirm", operator.dialog)
         operator.until(lambda alarm=alarm: alarm not in panel.cards)
         assert operator.value(alarm, "status") == status
+    assert operator.value("A-507", "reason") == "steam from the washer"
 
 
 def test_a_real_sites_alarm_brings_its_snapshot_and_a_lost_connection_shows(absent_operator, monkeypatch):

@@ -39,6 +39,10 @@ def work(folder, task, seed):
             "pages", d.id, d.pages_done if d.state == "reading" else d.page_count
         )
         assistant.send("first", "thanks")
+        if task == "action":  # However soon the kill comes, one change has been made.
+            for level in (40, 42):
+                if proposal := assistant.send(seed, f"scrap yard sensitivity {level}").proposal:
+                    assistant.decide(seed, proposal, confirm=True)
         report("ready")
         if task == "ingestion":
             report(

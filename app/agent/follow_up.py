@@ -35,7 +35,7 @@ def whole_request(words: Words, best: Ranked, memory: Memory, site: Snapshot) ->
     is_own_request = words.has("question") or (words.has("asking") and words.of("switch")) or tool == "take_no_action"
     if asked and asked.wants_free_text and not is_own_request:
         return f"{earlier.text}: {words.text}"
-    if corrected := _with_last_setting(words, best, memory):
+    if corrected := _with_length(earlier, words, memory) or _with_last_setting(words, best, memory):
         return corrected
     is_fragment = tool == FOLLOW_UP or (asked and _is_bare_answer(words)) or _is_new_amount(words, best, memory)
     if (is_fragment or asked) and (renamed := _with_other_name(earlier, words, site)):
@@ -51,6 +51,15 @@ def whole_request(words: Words, best: Ranked, memory: Memory, site: Snapshot) ->
     if len(scenarios) == 1 and words.of("switch", "state", "edit") and not words.of(*NAMES, "setting", "noun", "type"):
         return f"{scenarios[0]} {words.text}"  # Else "turn that on" would be about its camera.
     return None
+
+
+def _with_length(earlier: Words, words: Words, memory: Memory) -> str | None:
+    """The answer to "for how long?" goes where the request said only "for now", or the like."""
+    lengths, vague = words.of("duration", "clock"), pattern("open_ended").search(earlier.text)
+    if not (memory.asked and vague and len(lengths) == 1 and _is_bare_answer(words)):
+        return None
+    length = say(Phrase(f"value.for_{lengths[0].kind}", length=words.quote(lengths[0])), language_of(earlier.text))
+    return f"{earlier.text[: vague.start()]} {length} {earlier.text[vague.start() :]}"
 
 
 def _with_last_setting(words: Words, best: Ranked, memory: Memory) -> str | None:

@@ -8,7 +8,7 @@ from tools.arguments.cameras import covered_by, which_camera
 from tools.context import Context
 from tools.declaration import Question
 from tools.language.times import window_in
-from tools.language.unknown import qualifiers
+from tools.language.unknown import qualifiers, role_by_position
 from tools.language.words import NAMES, QUANTITIES, Mention, Words, is_free, pattern
 from tools.sites.site import Change
 
@@ -45,7 +45,13 @@ def _places(changes: Sequence[Change], context: Context) -> list[Mention]:
         owners = {site.camera_of(target).id for target in covered} if name.kind in ("alarm", "scenario") else set()
         return bool(covered & reached or owners & {change.target for change in changes})
 
-    return [name for name in words.of(*NAMES) if not name.partial and not is_used(name)]
+    # One word of a name, such as "welding", may as well be meant as the plain word.
+    places = [name for name in words.of(*NAMES) if not name.partial or _is_meant_as_place(name, words)]
+    return [name for name in places if not is_used(name)]
+
+
+def _is_meant_as_place(name: Mention, words: Words) -> bool:
+    return bool(role_by_position(words, name.start, name.end) or words.clause_of(name).of("setting", "switch"))
 
 
 def _amounts(changes: Sequence[Change], context: Context) -> list[Mention]:

@@ -37,7 +37,7 @@ def _unknown(words: Words, found: re.Match[str], with_verbs: bool) -> Mention | 
     if HANGUL.match(word):
         stem = compiled("(?P<stem>.{2,}?)(?:<particle>*)").fullmatch(word)
         end = start + len(stem["stem"]) if stem else end
-    role = _role(words, start, end)
+    role = role_by_position(words, start, end)
     # A verb or an adverb names no place, though "packing" may be one.
     is_verb = pattern("verb").search(word) and not (role and word.endswith("ing"))
     return None if is_verb and not with_verbs else Mention("unknown", words.text[start:end], start, end, role)
@@ -45,20 +45,21 @@ def _unknown(words: Words, found: re.Match[str], with_verbs: bool) -> Mention | 
 
 def _is_plain(word: str) -> bool:
     english, korean = _plain()
-    return word.startswith(korean) or word in english or word.removesuffix("'s") in english
+    return word.removesuffix("'s") in english or bool(korean.match(word))
 
 
 @cache
-def _plain() -> tuple[frozenset[str], tuple[str, ...]]:
+def _plain() -> tuple[frozenset[str], re.Pattern[str]]:
     table = bundled_table("language/plain")
-    return frozenset(table["english"].split()), tuple(table["korean_starts"].split())
+    starts, short = ("|".join(table[name].split()) for name in ("korean_starts", "korean_short"))
+    return frozenset(table["english"].split()), compiled(f"(?:{starts})(?![실장동소관문층])|(?:{short})<particle>*$")
 
 
-def _role(words: Words, start: int, end: int) -> str:
+def role_by_position(words: Words, start: int, end: int) -> str:
     text = words.text
     for name in words.of(*NAMES):
         gap = text[name.end : start] if name.end <= start else text[end : name.start]
-        if not name.partial and pattern("and").fullmatch(gap):
+        if name.start != start and not name.partial and pattern("and").fullmatch(gap):
             return "listed"
     described = (m for m in words.of("noun", "type") if m.start >= end and m.value != "equipment")
     is_before_noun = any(pattern("before_noun").fullmatch(text[end : noun.start]) for noun in described)

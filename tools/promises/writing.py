@@ -1,7 +1,8 @@
 """Sending values to a site, and reading them back. The site's state decides what happened, not its answer."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import groupby, islice
 
 from knowledge.base.wording import explained, language_of, say
 from tools.audit import Outcome, Record, Status
@@ -10,6 +11,7 @@ from tools.sites.site import Change, Site, Snapshot
 
 READ_BACK_PAUSES_S = (0.2, 0.4, 0.8)
 MOST_TIMEOUTS_IN_A_ROW = 3
+LARGEST_BATCH = 200
 
 
 @dataclass(frozen=True)
@@ -45,18 +47,25 @@ class Sent:
 def send(changes: Sequence[Change], site: Site) -> Sent:
     """Each once. A site that has stopped answering is not sent the rest."""
     sent, timeouts = Sent([], {}), 0
-    for change in changes:
+    for batch in _batches(changes):
         try:
             if timeouts >= MOST_TIMEOUTS_IN_A_ROW:
                 raise InterruptedError
-            site.write(change)
+            site.write(*batch)
         except Exception as error:  # Whatever went wrong, the other writes must be made and reported.
-            sent.errors[change.setting] = error
+            sent.errors.update({change.setting: error for change in batch})
             timeouts += isinstance(error, TimeoutError)
         else:
-            sent.accepted.append(change)
+            sent.accepted.extend(batch)
             timeouts = 0
     return sent
+
+
+def _batches(changes: Sequence[Change]) -> Iterator[list[Change]]:
+    """Alarms go many at a time, since no revert is made while they are being written."""
+    for _, run in groupby(changes, lambda c: (c.after, c.reason) if c.field == "status" else c.setting):
+        while batch := list(islice(run, LARGEST_BATCH)):
+            yield batch
 
 
 def failure(change: Change, approval: Record, status: Status, error: Exception) -> Outcome:

@@ -124,9 +124,10 @@ class AlarmCopy:
                     self._next_number += 1
             self._save()
 
-    def amend(self, own_id: str, **fields: object) -> None:
+    def amend(self, *own_ids: str, **fields: object) -> None:
         with self._lock:
-            self._change(self._entries[own_id]._replace(**fields))  # type: ignore[arg-type]
+            for own_id in own_ids:
+                self._change(self._entries[own_id]._replace(**fields))  # type: ignore[arg-type]
             self._save()
 
     @property

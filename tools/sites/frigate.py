@@ -1,6 +1,5 @@
 """Frigate NVR as a site."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
@@ -13,7 +12,7 @@ from tools.sites.frigate_api import FrigateApi
 from tools.sites.frigate_labels import label_of, target_of
 from tools.sites.frigate_pictures import alarm_picture, live_picture
 from tools.sites.frigate_reviews import Reviews
-from tools.sites.frigate_state import DAY_S, FrigateState, read_state
+from tools.sites.frigate_state import FrigateState, read_state
 from tools.sites.site import Area, Camera, Change, SiteField, Snapshot
 from tools.sites.store import SiteStore
 
@@ -78,9 +77,9 @@ class Frigate:
             detectable=sorted(known.union(*(camera.targets for camera in cameras))),
         )
 
-    def write(self, change: Change) -> None:
+    def write(self, change: Change, *alike: Change) -> None:
         if change.field == "status":
-            self._reviews.write(change)
+            self._reviews.write(change, *alike)
             return
         camera, state = change.target, self._state()
         if camera not in state.cameras:
@@ -115,15 +114,16 @@ class Frigate:
         if not switches["enabled"]:
             if not state.cameras[camera].get("enabled_in_config", True):
                 raise problem("frigate_camera_disabled", name=camera)
-            until = time.time() + 60 * (change.for_minutes or 0) + DAY_S
-            self._store.note(f"were off {camera}", [until, [name for name, is_on in switches.items() if not is_on]])
+            self._store.note(f"were off {camera}", [name for name, is_on in switches.items() if not is_on])
             self._switch(camera, "enabled", "ON")
+        elif not (change.puts_back or change.replaces):
+            self._store.note(f"were off {camera}", [])
         self._switch(camera, "detect", "ON")
 
     def _pause(self, change: Change) -> None:
         """Stop just the detection, unless this takes back the resuming of a camera that was off altogether."""
-        until, were_off = self._store.noted(f"were off {change.target}") or (0, [])
-        for switch in were_off if time.time() < until and not change.for_minutes else ["detect"]:
+        were_off = self._store.noted(f"were off {change.target}") if change.puts_back and not change.for_minutes else []
+        for switch in were_off or ["detect"]:
             self._switch(change.target, switch, "OFF")
 
     def _switch(self, camera: str, switch: str, value: str) -> None:

@@ -10,6 +10,7 @@ import threading
 import time
 from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any, cast
 from urllib.parse import quote
@@ -64,21 +65,30 @@ class Reviews:
         since = None if self._copy.since else max(state.kept_from, min(self._complete_from, state.now))
         return self._copy.alarms(trouble or self._catch_up.trouble, since, state.hidden)
 
-    def write(self, change: Change) -> None:
-        """Whether it is closed is left to Frigate to say, in the next snapshot."""
-        entry, status = self._copy.named(change.target), cast(AlarmStatus, change.after)
+    def write(self, change: Change, *alike: Change) -> None:
+        """Whether they are closed is left to Frigate to say, in the next snapshot."""
+        entries, status = [self._copy.named(each.target) for each in (change, *alike)], cast(AlarmStatus, change.after)
+        own_ids = [entry.own_id for entry in entries]
         if status != "open":  # Frigate's own false_positive call would upload the picture to a cloud service.
-            self._copy.amend(entry.own_id, mark=status, reason=change.reason)
+            self._copy.amend(*own_ids, mark=status, reason=change.reason)
         try:
-            if status == "open":  # 0.16 takes `"reviewed": false` for true.
-                self._api.call("DELETE", f"/review/{quote(entry.own_id, '')}/viewed")
-            else:
-                self._api.call("POST", "/reviews/viewed", json={"ids": [entry.own_id], "reviewed": True})
-        except Refused as refusal:
-            if refusal.status != 404 and entry.camera in self._state.cameras:
-                raise
+            self._set_reviewed([entry.own_id for entry in entries if entry.camera in self._state.cameras], status)
+            for orphan in (entry for entry in entries if entry.camera not in self._state.cameras):
+                with suppress(Refused):  # Frigate may deny the item of a camera that it no longer has.
+                    self._set_reviewed([orphan.own_id], status)
         finally:
-            self._awaited[entry.own_id] = (status, time.monotonic() + AWAITED_S)
+            self._awaited.update(dict.fromkeys(own_ids, (status, time.monotonic() + AWAITED_S)))
+
+    def _set_reviewed(self, own_ids: list[str], status: AlarmStatus) -> None:
+        if status == "open" and self._state.version < (0, 17):  # It takes `"reviewed": false` for true.
+            for own_id in own_ids:
+                try:
+                    self._api.call("DELETE", f"/review/{quote(own_id, '')}/viewed")
+                except Refused as refusal:
+                    if refusal.status != 404:
+                        raise
+        elif own_ids:
+            self._api.call("POST", "/reviews/viewed", json={"ids": own_ids, "reviewed": status != "open"})
 
     def _read_latest(self, now: float) -> None:
         """Frigate lists those that go on, however long ago they began, with those that ended after a time."""
@@ -94,13 +104,16 @@ class Reviews:
     def _read_awaited(self) -> None:
         awaited = dict(self._awaited)
         self._read_again(awaited)
+        closed, reopened = list[str](), list[str]()
         for own_id, (status, until) in awaited.items():
             entry = cast(Entry, self._copy.get(own_id))
             is_closing = status != "open"
             if is_settled := entry.stage == "gone" or entry.is_closed == is_closing:
-                self._copy.amend(own_id, is_closed=is_closing, mark=entry.mark if is_closing else "open")
+                (closed if is_closing else reopened).append(own_id)
             if (is_settled or time.monotonic() > until) and self._awaited.get(own_id) == (status, until):
                 self._awaited.pop(own_id, None)
+        self._copy.amend(*closed, is_closed=True)
+        self._copy.amend(*reopened, is_closed=False, mark="open")
 
     def _read_again(self, own_ids: Iterable[str]) -> None:
         """Only the list says whether an item is reviewed."""

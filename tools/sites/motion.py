@@ -69,7 +69,7 @@ class Motion:
             settings=("detection_interval_s", "sensitivity", "monitoring"),
         )
 
-    def write(self, change: Change) -> None:
+    def write(self, change: Change, *alike: Change) -> None:
         number = change.target.removeprefix("cam-")
         match change.field, change.after:
             case "monitoring", is_on:
@@ -80,8 +80,8 @@ class Motion:
                 threshold = self._scale.threshold(change.target, level, int(self._config(number)["threshold"]))
                 self._get(f"/{number}/config/set?threshold={threshold}")
             case "status", status:
-                own_id = self._copy.named(change.target).own_id
-                self._copy.amend(own_id, is_closed=status != "open", mark=status, reason=change.reason)
+                own_ids = [self._copy.named(each.target).own_id for each in (change, *alike)]
+                self._copy.amend(*own_ids, is_closed=status != "open", mark=status, reason=change.reason)
 
     def picture(self, thing: Camera | Alarm) -> bytes | None:
         if isinstance(thing, Alarm):

@@ -66,7 +66,7 @@ class PracticeSite:
         name = self._database.rows("SELECT name FROM site")[0][0]
         return Snapshot(name=name, now=now, alarms=self._all_alarms() if with_alarms else Alarms(), **things)
 
-    def write(self, change: Change) -> None:
+    def write(self, change: Change, *alike: Change) -> None:
         if change.field == "new_scenario":
             return self._add_scenario(change.target, str(change.after))
         patch: dict[str, object] = {change.field: change.after}
@@ -75,12 +75,13 @@ class PracticeSite:
         muted_until = _after(self._now(), change.after) if change.field == "muted_minutes" else None
         statement = """
             UPDATE things SET body = json_patch(body, ?), muted_until = coalesce(?, muted_until)
-            WHERE id = ? AND kind != 'areas' RETURNING kind, body"""
+            WHERE id IN (SELECT value FROM json_each(?)) AND kind != 'areas' RETURNING kind, body"""
+        targets = json.dumps([each.target for each in (change, *alike)])
         with self._lock:
-            rows = self._database.rows(statement, json.dumps(patch), muted_until, change.target)
-            if not rows:
-                raise problem("target_gone", target=change.target)
+            rows = self._database.rows(statement, json.dumps(patch), muted_until, targets)
             self._changed += [body for kind, body in rows if kind == "alarms"]
+        if not rows:
+            raise problem("target_gone", target=change.target)
         return None
 
     def picture(self, thing: Camera | Alarm) -> None:

@@ -102,6 +102,8 @@ class Change(BaseModel, frozen=True):
     back_to: Value = None
     replaces: Timer | None = None
     """Of the temporary value that was in place, so that an undo can bring it back."""
+    puts_back: bool = False
+    """It is a revert or an undo, so a site may restore more than our one value says."""
     label: Bilingual = Bilingual("", "")
     """The target's name when the change was proposed."""
     tool: str = ""
@@ -121,9 +123,15 @@ class Change(BaseModel, frozen=True):
         return bool(self.replaces and self.replaces.back_to != (self.back_to if self.for_minutes else self.after))
 
     def lasting(self, before: Value, after: Value) -> "Change":
-        """Another change of the same setting."""
+        """A change that puts the same setting back."""
         return Change(
-            target=self.target, field=self.field, before=before, after=after, label=self.label, tool=self.tool
+            puts_back=True,
+            target=self.target,
+            field=self.field,
+            before=before,
+            after=after,
+            label=self.label,
+            tool=self.tool,
         )
 
 
@@ -228,7 +236,10 @@ class Site(Protocol):
     def picture(self, thing: Camera | Alarm) -> bytes | None:
         """A JPEG of what the camera sees, or saw when the alarm went off."""
 
-    def write(self, change: Change) -> None:
-        """Raise UserError if the site refuses, TimeoutError if it does not answer. Returning proves nothing."""
+    def write(self, change: Change, *alike: Change) -> None:
+        """Raise UserError if the site refuses, TimeoutError if it does not answer. Returning proves nothing.
+
+        `alike` give more alarms the same status, for the same reason.
+        """
 
     def close(self) -> None: ...
