@@ -173,7 +173,7 @@ def test_the_product_works_with_its_databases_damaged(start, home, store, tmp_pa
         for hours in (500, 250):
             add(assistant.documents, manual(tmp_path / "a.pdf", hours))
         Chat(assistant).do("dock 2 interval 44 seconds")
-    names = ["audit.db", "history.db", "library.db"]
+    names = ["audit.db", "history.db", "library.db", "site-practice.db"]
     for name in names:
         DAMAGES[damage](home.folder / name)
     chat = start()
@@ -231,3 +231,14 @@ def test_a_backup_saves_what_can_be_read_and_the_commands_name_the_damage(home, 
     back_up(home, backup, lacks.append)
     with zipfile.ZipFile(backup) as archive:
         assert (lacks, any("damaged" in name for name in archive.namelist())) == ([], False)
+
+
+def test_the_window_and_the_terminal_tell_of_damage_once(absent_operator, home):
+    DAMAGES["emptied"](home.folder / "history.db")
+    variables = os.environ | {"SHIFTMATE_HOME": str(home.folder)}
+    done = subprocess.run([COMMAND, "chat"], input="thanks", env=variables, capture_output=True, encoding="utf-8")
+    assert done.stderr.count("history.db (the conversations) had been emptied") == 1
+    DAMAGES["garbage"](home.folder / "audit.db")
+    absent_operator.launch()
+    absent_operator.until(lambda: "audit.db (the audit record) was damaged" in absent_operator.reads())
+    assert "history.db" not in absent_operator.reads()

@@ -54,7 +54,7 @@ def clock(monkeypatch):
 
 def made(site, target, field, value, **details):
     """Twice, as a write that is retried would be."""
-    change = site.snapshot().change(target, field, value, **details)
+    change = site.snapshot().change(target, field, value).model_copy(update=details)
     site.write(change)
     site.write(change)
     return site.snapshot().shows(change)
@@ -142,9 +142,12 @@ def test_a_camera_that_is_switched_off_is_resumed_and_put_back_as_it_was(connect
     assert made(site, "boiler_room", "monitoring", True)
     assert made(site, "boiler_room", "monitoring", False, for_minutes=1)
     assert camera["enabled"], "a pause must not stop the recording"
+    assert made(site, "boiler_room", "monitoring", True, puts_back=True)
+    assert made(site, "boiler_room", "monitoring", False, puts_back=True)
+    assert (camera["enabled"], camera["detect"]["enabled"]) == (False, was_detecting)
     assert made(site, "boiler_room", "monitoring", True)
     assert made(site, "boiler_room", "monitoring", False)
-    assert (camera["enabled"], camera["detect"]["enabled"]) == (False, was_detecting)
+    assert camera["enabled"], "nor must turning the detection off"
 
 
 def test_a_camera_that_is_disabled_in_the_file_says_so(connect):

@@ -105,8 +105,8 @@ class Audit:
             INSERT INTO records SELECT NULL, ?1, ?2, ?3, ?4
             WHERE NOT EXISTS (SELECT 1 FROM records WHERE at = ?1 AND body = ?4)"""
         rows = [(_stamp(record.at), record.site, record.event, record.model_dump_json()) for record in records]
-        with self._database.transaction() as connection:
-            connection.executemany(statement, rows)
+        if rows:
+            self._database.atomically(lambda connection: connection.executemany(statement, rows))
 
     def records(self) -> Iterator[Record]:
         return _records(self._database.rows("SELECT body FROM records ORDER BY id"))

@@ -59,7 +59,8 @@ def _with_length(earlier: Words, words: Words, memory: Memory) -> str | None:
     if not (memory.asked and vague and len(lengths) == 1 and _is_bare_answer(words)):
         return None
     length = say(Phrase(f"value.for_{lengths[0].kind}", length=words.quote(lengths[0])), language_of(earlier.text))
-    return f"{earlier.text[: vague.start()]} {length} {earlier.text[vague.start() :]}"
+    leads_clause = vague[0].lower().startswith(("whil", "during"))
+    return f"{earlier.text[: vague.start()]} {length} {earlier.text[vague.start() if leads_clause else vague.end() :]}"
 
 
 def _with_last_setting(words: Words, best: Ranked, memory: Memory) -> str | None:

@@ -19,6 +19,7 @@ from app.cli.console import ProgressLine, printable, read_secret, serve_json, te
 from app.connections import open_promises
 from app.home import Home
 from app.models.store import ModelStore
+from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Language, Phrase, UserError, lines, problem, say
 from tools.describe import MOST_ROWS, bullets, change_line
 
@@ -50,6 +51,7 @@ def chat(options: Namespace) -> int:
         with open_assistant(home, ModelStore(), chosen, ProgressLine().download, tell, promises) as assistant:
             assistant.documents.jobs.on_error = tell
             tell(assistant.running.notice("model.get_by_command"))
+            _tell_damage(assistant)
             if options.json:
                 _serve(assistant)
             else:
@@ -57,8 +59,14 @@ def chat(options: Namespace) -> int:
     return 0
 
 
+def _tell_damage(assistant: Assistant) -> None:
+    for damage in untold_damage(assistant.home.folder):
+        tell(damage)
+
+
 def _serve(assistant: Assistant) -> None:
     def answer(line: ChatLine) -> Reply:
+        _tell_damage(assistant)
         if notice := overdue_notice(assistant.promises):
             tell(notice)
         if line.proposal is not None:
@@ -92,6 +100,7 @@ class Terminal:
         with suppress(EOFError, KeyboardInterrupt):
             while (text := self._next_line()) != "/quit":
                 self._handle(text)
+                _tell_damage(self._assistant)
         self._offer_reverts()
 
     def _next_line(self) -> str:

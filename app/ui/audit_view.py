@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QDialog, QTableWidget, QTableWidgetItem, QWidget
 
 from app.ui.session import Session
 from app.ui.widgets import Translator, button, choice, column, entry, label, named, row
+from knowledge.base.visible import displayable
 from knowledge.base.wording import Phrase
 from tools.audit import SORTS, Record
 from tools.describe import change_line
@@ -72,5 +73,5 @@ class AuditView(QDialog):
         self.table.setRowCount(len(rows[:MOST_ROWS]))
         for line, cells in enumerate(rows[:MOST_ROWS]):
             for place, cell in enumerate(cells):
-                self.table.setItem(line, place, QTableWidgetItem(cell))
+                self.table.setItem(line, place, QTableWidgetItem(displayable(cell)))
         self.note.setText(self._text("audit_more" if rows[MOST_ROWS:] else "audit_count", count=self.table.rowCount()))

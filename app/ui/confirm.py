@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QPlainTextEdit, QScrollArea,
 
 from app.agent.reply import Reply
 from app.ui.widgets import Translator, button, column, entry, label, named, row, styled
+from knowledge.base.visible import displayable
 from knowledge.base.wording import Joined, Phrase, lines
 from tools.arguments.free_text import LONGEST_TEXT
 from tools.describe import revert_note, value_text
@@ -73,7 +74,7 @@ class ConfirmDialog(QDialog):
 
 
 def _request(change: Change, text: Translator) -> list[QWidget]:
-    shown = named(QPlainTextEdit(str(change.after), readOnly=True, tabChangesFocus=True), text("request"))
+    shown = named(QPlainTextEdit(displayable(str(change.after)), readOnly=True, tabChangesFocus=True), text("request"))
     shown.ensurePolished()
     rows = sum(1 + len(line) // CHARACTERS_A_ROW for line in str(change.after).splitlines())
     shown.setFixedHeight(min(TALLEST_LIST, (rows + 3) * shown.fontMetrics().lineSpacing()))

@@ -197,7 +197,8 @@ class MainWindow(QMainWindow):
         self._save_as("audit.csv", lambda path: self.session.assistant.audit.save_csv(path))
 
     def _back_up(self) -> None:
-        self._save_as("shiftmate-backup.zip", partial(back_up, self.session.home))
+        tell = self.session.setup_lane.on_ui(self.chat.tell)
+        self._save_as("shiftmate-backup.zip", partial(back_up, self.session.home, on_lack=tell))
 
     def _examine(self) -> None:
         def examine_all() -> object:

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from app.announcing import announcer
 from app.history import History
@@ -19,6 +19,7 @@ from app.home import Home
 from app.models.chat import Stopped
 from app.ui.background import Lane
 from ingest.worker import Worker
+from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Joined, Phrase, UserError, problem
 from tools.access import Access
 from tools.sites.practice import PracticeSite
@@ -30,6 +31,7 @@ if TYPE_CHECKING:
     from tools.promises.service import Promises
 
 PROGRESS_EVERY_S = 0.1
+LOOK_FOR_DAMAGE_MS = 1000
 
 
 class Session(QObject):
@@ -59,6 +61,8 @@ class Session(QObject):
             lane.failed.connect(self.failed)
         self._assistant: Assistant | None = None
         self.promises: Promises | None = None
+        self._damage_timer = QTimer(self, interval=LOOK_FOR_DAMAGE_MS)
+        self._damage_timer.timeout.connect(self._tell_damage)
         self._stack = ExitStack()
         self._start_over, self._closing = threading.Event(), threading.Event()
         self._stop = threading.Event()
@@ -158,14 +162,12 @@ class Session(QObject):
         """Fetch and load it while the present one goes on answering. None is the one in the settings."""
 
         def switch() -> Running:
-            from app.models.choice import load, load_or_fall_back
+            from app.models.choice import choose, load_or_fall_back
             from app.models.store import ModelStore
 
             store = ModelStore(self._models_folder)
             if may_download:
-                chosen = self.home.settings.model if setting is None else setting
-                running = load(chosen, store, self._on_download)
-                self.home.update(model=chosen, server=None)
+                running = choose(self.home, setting, store, self._on_download)
             else:
                 running = load_or_fall_back(self.home, store, self._on_download, wait_for_download=False)
             if self._assistant:
@@ -233,10 +235,18 @@ class Session(QObject):
 
     def _opened(self, should_fetch: bool) -> None:
         self.started.emit()
+        self._damage_timer.start()
         self.assistant.watch_site(self.site_lane.on_ui(self.sighted.emit))
         self._show_model(self.assistant.running)
         if should_fetch:
             self.use_model(None)
+
+    def _tell_damage(self) -> None:
+        def tell(found: list[Phrase]) -> None:
+            for damage in found:
+                self.failed.emit(UserError(damage))
+
+        self.records_lane.run(lambda: untold_damage(self.home.folder), tell)
 
     def _show_model(self, running: Running, trouble: UserError | None = None) -> None:
         self._say(running.notice("model.get_by_window", trouble), "download" if running.better else "")

@@ -1,7 +1,7 @@
 """Tracing a change's value and length to the words, the conversation or the site."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from knowledge.base.wording import Phrase
 from tools.arguments.amounts import end_named
@@ -64,10 +64,13 @@ def _numbers_meant(change: Change, context: Context) -> Iterator[tuple[float, Ev
     if change.field == "muted_minutes" and (end := end_named(int(str(change.after)), context)):
         yield int(str(change.after)), (end.mention,)
     yield from models
-    if not amounts or words.has("pronoun", "copy"):
-        for earlier in (c for c in context.focus.changes[:MOST_COMPARED] if c.field == change.field):
-            old, new = int(str(earlier.before)), int(str(earlier.after))
-            yield from ((value, ()) for value in (old, new, before + new - old))
+    for earlier in (earlier for earlier in _pointed_back_at(context) if earlier.field == change.field):
+        old, new = int(str(earlier.before)), int(str(earlier.after))
+        yield from ((value, ()) for value in (old, new, before + new - old))
+
+
+def _pointed_back_at(context: Context) -> Sequence[Change]:
+    return context.focus.changes[:MOST_COMPARED] if context.words.has("pronoun", "copy") else ()
 
 
 def _size(mention: Mention, change: Change) -> float | None:
@@ -124,7 +127,7 @@ def _types(change: Change, context: Context) -> Evidence:
             return names
     mentions = words.of("type")
     said = {mention.value for mention in mentions}
-    for earlier in (c for c in context.focus.changes[:MOST_COMPARED] if c.field == "targets" and not said):
+    for earlier in (earlier for earlier in _pointed_back_at(context) if earlier.field == "targets" and not mentions):
         said |= set(earlier.before) ^ set(earlier.after)  # type: ignore[arg-type]
     is_all = words.has("all") and not words.has("whole_site")
     spared = {mention.value for mention in mentions if mention.role == "except"} if is_all else set()
@@ -155,7 +158,7 @@ def _length(change: Change, context: Context, taken: Evidence) -> Evidence | Non
             return (span,)
     if any(span.kind == "duration" or span.role == "for" for span in spans) or words.of("clock"):
         raise Question("no_extending" if _is_running(change, context) else "how_long_for")
-    return () if any(earlier.for_minutes == minutes for earlier in context.focus.changes[:MOST_COMPARED]) else None
+    return () if any(earlier.for_minutes == minutes for earlier in _pointed_back_at(context)) else None
 
 
 def _may_be_length(mention: Mention, context: Context) -> bool:

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
+from knowledge.base.visible import without_invisible
 from tools.language.names import names_of
 from tools.language.quantities import find_durations, find_numbers, role_of
 from tools.language.times import find_times
@@ -20,7 +21,7 @@ MEANINGFUL = ("type", "setting", "noun", "status", "state", "switch")
 
 
 def scan(text: str, site: Snapshot) -> Words:
-    text = " ".join(unicodedata.normalize("NFKC", text).split())
+    text = " ".join(unicodedata.normalize("NFKC", without_invisible(text)).split())
     key_words = find_key_words(text)
     found = list(_ids(text, site))
     found += [time for time in find_times(text, site.now) if is_free(time.start, time.end, found)]

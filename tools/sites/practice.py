@@ -6,6 +6,7 @@ import random
 import sqlite3
 import threading
 from datetime import datetime, timedelta
+from functools import partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -34,9 +35,11 @@ class PracticeSite:
     is_practice = True
     writable = frozenset[SiteField](get_args(SiteField))
 
-    def __init__(self, folder: Path, site_id: str) -> None:
+    def __init__(self, folder: Path, site_id: str, seed: Seed | None = None) -> None:
         self.id = site_id
-        self._database = Database(folder / f"site-{site_id}.db", MIGRATIONS)
+        self._database = Database(
+            folder / f"site-{site_id}.db", MIGRATIONS, mend=partial(_plant, seed=seed) if seed else None
+        )
         self._alarms: Alarms | None = None
         self._changed: list[str] = []
         self._lock = threading.RLock()
@@ -44,7 +47,7 @@ class PracticeSite:
     @classmethod
     def seeded(cls, folder: Path, seed_file: Path | None = None) -> "PracticeSite":
         seed = read_seed(seed_file)
-        site = cls(folder, seed.id if seed_file else "practice")
+        site = cls(folder, seed.id if seed_file else "practice", seed)
         with site._database.transaction() as connection:
             if not connection.execute("SELECT 1 FROM site").fetchone():
                 _plant(connection, seed)
@@ -128,10 +131,13 @@ def _after(now: datetime, minutes: Any) -> str:
 
 
 def _plant(connection: sqlite3.Connection, seed: Seed) -> None:
-    connection.execute("INSERT INTO site VALUES (?, ?)", [seed.name, seed.now.isoformat() if seed.now else None])
+    connection.execute(
+        "INSERT INTO site SELECT ?, ? WHERE NOT EXISTS (SELECT 1 FROM site)",
+        [seed.name, seed.now.isoformat() if seed.now else None],
+    )
     now = seed.now or datetime.now().astimezone()
     for kind in (*KINDS, "alarms"):
         for thing in getattr(seed, kind):
             muted_until = _after(now, thing.muted_minutes) if kind == "cameras" else None
             row = [kind, thing.id, thing.model_dump_json(), muted_until]
-            connection.execute("INSERT OR REPLACE INTO things VALUES (?, ?, ?, ?)", row)
+            connection.execute("INSERT OR IGNORE INTO things VALUES (?, ?, ?, ?)", row)

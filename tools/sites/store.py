@@ -34,6 +34,11 @@ MIGRATIONS = [
 ]
 
 
+def _forget_coverage(connection: sqlite3.Connection) -> None:
+    """A salvaged file may lack alarms, so it must not vouch for any stretch of time."""
+    connection.execute("DELETE FROM notes WHERE name = 'coverage'")
+
+
 class SiteStore:
     """For any thread. It is opened on first use, so that the cameras never depend on the disk."""
 
@@ -53,7 +58,7 @@ class SiteStore:
         """Whatever is wrong with the disk or the file is raised as a UserError."""
         try:
             with self._opening:
-                self._database = self._database or Database(self._path, MIGRATIONS)
+                self._database = self._database or Database(self._path, MIGRATIONS, mend=_forget_coverage)
             with self._database.transaction() as connection:
                 yield connection
         except sqlite3.DatabaseError as error:
