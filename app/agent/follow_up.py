@@ -30,7 +30,7 @@ def whole_question(words: Words, best: Ranked, memory: Memory) -> str | None:
 def whole_request(words: Words, best: Ranked, memory: Memory, site: Snapshot) -> str | None:
     """None if the line stands on its own."""
     earlier, asked, tool = memory.words, memory.asked, best.intent.tool
-    if not earlier:
+    if not earlier or (words.has("condition") and not (asked and asked.wants_free_text)):
         return None
     is_own_request = words.has("question") or (words.has("asking") and words.of("switch")) or tool == "take_no_action"
     if asked and asked.wants_free_text and not is_own_request:
@@ -70,7 +70,11 @@ def _with_last_setting(words: Words, best: Ranked, memory: Memory) -> str | None
     is_just_changed = (
         len(fields) == 1 and fields <= NUMBERS.keys() and targets == list(focus.ids) and not focus.was_looking
     )
-    is_bare = [amount.kind for amount in amounts] == ["number"] and not words.of(*NAMES, "setting", "switch", "noun")
+    is_bare = (
+        [amount.kind for amount in amounts] == ["number"]
+        and not words.of(*NAMES, "switch", "noun")
+        and fields >= set(words.values("setting"))
+    )
     if not (is_just_changed and is_bare and best.intent.tool in (*NUMBERS.values(), FOLLOW_UP, "ask_what_to_change")):
         return None
     was_step = bool(memory.words and memory.words.of("direction", "factor"))

@@ -33,7 +33,9 @@ def prepare(text: str, memory: Memory, services: Services, sight: Sight, ranker:
     if turn := _for_imported_system(Turn(context, _language(typed, memory.language), ranking), memory):
         return turn
     # Someone in danger is never the rest of an earlier request.
-    if sum(r.probability for r in ranking if r.intent.tool == "report_emergency") > POSSIBLE_EMERGENCY:
+    is_only_a_name = not words.rewritten(dict.fromkeys(words.of(*NAMES), "")).strip(" .")
+    danger = sum(ranked.probability for ranked in ranking if ranked.intent.tool == "report_emergency")
+    if danger > POSSIBLE_EMERGENCY and not is_only_a_name:
         memory = replace(memory, words=None, question="")
     if request := whole_question(words, ranking[0], memory):
         words = scan(request, site)

@@ -6,10 +6,11 @@ from knowledge.base.wording import Phrase
 from tools.arguments.cameras import covered_by, which_camera
 from tools.context import Context
 from tools.declaration import Question
+from tools.language.names import DESIGNATORS
 from tools.language.unknown import qualifiers
 from tools.language.words import NAMES, Mention, Words, compiled, is_free, pattern
 from tools.risk import weakens
-from tools.sites.site import Change
+from tools.sites.site import RANGES, Change
 
 WHOLE_CAMERA = ("muted_minutes", "monitoring", "sensitivity")
 EXCEPTION_REACH = 30  # characters
@@ -56,17 +57,28 @@ def _check_exceptions(changes: Sequence[Change], context: Context) -> None:
         raise Question("which_left_out")
 
 
-def _check_places(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
-    """Where no thing is named, a word that is not understood may be what was to narrow the request down."""
-    words = context.words
-    if any(mention.value and mention.role != "except" for mention in words.of("camera", "scenario", "alarm")):
-        return
+def possible_places(changes: Sequence[Change], words: Words) -> list[Mention]:
+    """Where no thing is named, any word that is not understood may be what was to narrow the request down."""
+    if _names_a_thing(words):
+        return [word for word in qualifiers(words) if word.role == "listed"]
     is_described = len(changes) == 1 and not words.means_several and not words.of("area")
     is_described &= words.has("pronoun") or bool(words.of("type", "order", "state", "position"))
     unknown = [mention for mention in words.of("camera") if not mention.value]
-    unknown += [word for word in qualifiers(words) if word.role or not is_described]
-    for word in (word for word in unknown if is_free(word.start, word.end, [*used])):
-        raise Question("unknown_place", which_camera(context).choices, name=words.quote(word))
+    return unknown + [word for word in qualifiers(words) if word.role or not is_described]
+
+
+def _names_a_thing(words: Words) -> bool:
+    return any(mention.value and mention.role != "except" for mention in words.of("camera", "scenario", "alarm"))
+
+
+def _check_places(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
+    """One that stands in the request itself is asked about. Those in a remark are only shown as unused."""
+    words = context.words
+    for word in [] if _names_a_thing(words) else possible_places(changes, words):
+        request = [m for m in words.mentions if m.kind not in ("cue", "area") and m.value != "equipment"]
+        is_inside = any(words.in_one_clause(word, mention) for mention in request)
+        if is_free(word.start, word.end, [*used]) and (word.role or is_inside or word.value in DESIGNATORS):
+            raise Question("unknown_place", which_camera(context).choices, name=words.quote(word))
 
 
 def _check_start(context: Context, used: set[Mention]) -> None:
@@ -83,7 +95,9 @@ def _check_start(context: Context, used: set[Mention]) -> None:
 
 
 def _check_end(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
-    if any(weakens(c) and not c.for_minutes and c.field not in ("muted_minutes", "deleted") for c in changes):
+    lasting = [c for c in changes if not c.for_minutes and c.field not in ("muted_minutes", "deleted", "new_scenario")]
+    # Detection that is asked for "while they weld" is turned on without a question.
+    if any(weakens(change) or change.field in RANGES for change in lasting):
         for found in pattern("open_ended").finditer(context.words.text):
             if is_free(*found.span(), [*used, *context.words.of(*NAMES)]):
                 raise Question("how_long_for")

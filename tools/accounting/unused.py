@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from knowledge.base.wording import Joined, Phrase
-from tools.accounting.scope import unexplained_exceptions
+from tools.accounting.scope import possible_places, unexplained_exceptions
 from tools.arguments.cameras import covered_by, which_camera
 from tools.context import Context
 from tools.declaration import Question
@@ -24,7 +24,7 @@ def unused_by(changes: Sequence[Change], context: Context, used: set[Mention]) -
     """The places, amounts, times and exceptions that these changes do not account for."""
     words = context.words
     left = [*_places(changes, context), *_amounts(changes, context), *_times(changes, context)]
-    left += unexplained_exceptions(words) + [word for word in qualifiers(words) if word.role == "listed"]
+    left += unexplained_exceptions(words) + possible_places(changes, words) + _other_requests(changes, words)
     conditions = [cue for cue in words.of("cue") if cue.value == "condition"]
     return [
         mention
@@ -54,6 +54,15 @@ def _is_meant_as_place(name: Mention, words: Words) -> bool:
     return bool(role_by_position(words, name.start, name.end) or words.clause_of(name).of("setting", "switch"))
 
 
+def _other_requests(changes: Sequence[Change], words: Words) -> list[Mention]:
+    """A switch or a type that is spoken of while only a number changes."""
+    if any(change.field not in ("sensitivity", "detection_interval_s") for change in changes) or words.has("which"):
+        return []
+    parts = [part for part in words.split("request_break") if not part.of(*QUANTITIES, "factor", "bound")]
+    apart = {part.quote(mention) for part in parts for mention in part.of("switch", "type")}
+    return [m for m in words.of("switch", "type") if words.quote(m) in apart and not words.is_aside(m)]
+
+
 def _amounts(changes: Sequence[Change], context: Context) -> list[Mention]:
     words = context.words
     present = {change.before for change in changes if isinstance(change.before, int)}
@@ -62,7 +71,8 @@ def _amounts(changes: Sequence[Change], context: Context) -> list[Mention]:
         if amount.role == "count":  # "The last 3 alarms" is no remark.
             return len(changes) == amount.value or is_free(amount.start - 2, amount.start, words.of("order"))
         is_filter = amount.role in COMPARING and words.has("which", "all", "whole_site")
-        return amount.role == "from" or is_filter or (amount.value in present and amount.role in ("", "to"))
+        is_replaced = amount.role == "from" and not words.text[: amount.start].lower().endswith("from ")
+        return is_replaced or is_filter or (amount.value in present and amount.role in ("", "to", "from"))
 
     described = window_in(words, context.site.now)[2] if any(c.field == "status" for c in changes) else []
     return [amount for amount in words.of(*QUANTITIES) if amount not in described and not is_remark(amount)]

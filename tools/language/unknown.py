@@ -52,7 +52,7 @@ def _is_plain(word: str) -> bool:
 def _plain() -> tuple[frozenset[str], re.Pattern[str]]:
     table = bundled_table("language/plain")
     starts, short = ("|".join(table[name].split()) for name in ("korean_starts", "korean_short"))
-    return frozenset(table["english"].split()), compiled(f"(?:{starts})(?![실장동소관문층])|(?:{short})<particle>*$")
+    return frozenset(table["english"].split()), compiled(f"(?:{starts})(?![실장동소관문층])|(?:{short})?<particle>*$")
 
 
 def role_by_position(words: Words, start: int, end: int) -> str:
