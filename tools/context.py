@@ -15,7 +15,7 @@ from tools.plans.errand import Errand
 from tools.promises.keeper import Keeper
 from tools.sites.alarms import Alarm
 from tools.sites.lookout import Lookout
-from tools.sites.site import Change, Site, Snapshot
+from tools.sites.site import Change, Scenario, Site, Snapshot
 
 
 @dataclass(frozen=True)
@@ -68,9 +68,9 @@ class Context:
     def typed_at(self) -> datetime:
         return self.first_read_at or self.site.now
 
-    def in_focus(self, sort: type) -> list[str]:
-        things = self.site.alarms.by_id if sort is Alarm else self.site.by_id
-        return [target for target in self.focus.ids if isinstance(things.get(target), sort)]
+    def in_focus(self, sort: type[Alarm | Scenario]) -> list[str]:
+        ids = self.site.alarms.by_id if sort is Alarm else {scenario.id for scenario in self.site.scenarios}
+        return [target for target in self.focus.ids if target in ids]
 
 
 @dataclass

@@ -47,7 +47,7 @@ def whole_request(words: Words, best: Ranked, memory: Memory, site: Snapshot) ->
         # The earlier request may itself have said only "it".
         is_unnamed = not (asked or earlier.of(*NAMES) or words.of(*NAMES) or memory.focus.was_looking)
         return f"{memory.focus.ids[0]} {request}" if request and is_unnamed and len(memory.focus.ids) == 1 else request
-    scenarios = [target for target in memory.focus.ids if isinstance(site.by_id.get(target), Scenario)]
+    scenarios = [target for target in memory.focus.ids[:2] if isinstance(site.by_id.get(target), Scenario)]
     if len(scenarios) == 1 and words.of("switch", "state", "edit") and not words.of(*NAMES, "setting", "noun", "type"):
         return f"{scenarios[0]} {words.text}"  # Else "turn that on" would be about its camera.
     return None

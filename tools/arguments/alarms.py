@@ -1,6 +1,7 @@
 """Which alarms the words mean: by number, by description, or by pointing back."""
 
 from collections.abc import Iterable, Sequence
+from datetime import timedelta
 from functools import partial
 from itertools import islice
 from typing import Annotated
@@ -60,22 +61,21 @@ def _read(wanted: AlarmStatus, reading: Reading) -> list[str] | None:
     start, end, used = window_in(words, context.site.now)
     reading.used.update(used)
     is_described = bool(words.of("camera", "area") or types or used)
-    pool = [alarm for alarm in context.site.alarms if alarm.id not in excluded]
-    if (shown := set(context.in_focus(Alarm))) and (words.has("pronoun") or not (is_described or words.has("all"))):
-        pool = [alarm for alarm in pool if alarm.id in shown]
-    elif not (is_described or cameras or words.of("order") or (words.has("all") and words.of("noun", "status"))):
+    shown = set(context.in_focus(Alarm) if words.has("pronoun") or not (is_described or words.has("all")) else ())
+    if not (shown or is_described or cameras or words.of("order") or (words.has("all") and words.of("noun", "status"))):
         return None
     left_out = {mention.value for mention in types if mention.role == "except"}
     # A later type belongs to the reason: "the smoke alarm was only a forklift's exhaust".
-    kinds = [mention.value for mention in types if mention.role != "except"][: None if words.means_several else 1]
+    kinds = set([mention.value for mention in types if mention.role != "except"][: None if words.means_several else 1])
     fitting = [
         alarm
-        for alarm in pool
+        for alarm in context.site.alarms.between(start, end and end + timedelta(seconds=1))
         if (not cameras or alarm.camera in cameras)
-        and (not kinds or any(kind in kinds for kind in alarm.types))
+        and (not kinds or not kinds.isdisjoint(alarm.types))
+        and (not shown or alarm.id in shown)
         and left_out.isdisjoint(alarm.types)
         and alarm.status not in statuses_left_out
-        and (start or alarm.at) <= alarm.at <= (end or alarm.at)
+        and alarm.id not in excluded
     ]
     return [alarm.id for alarm in _picked(wanted, fitting, context)]
 

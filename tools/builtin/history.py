@@ -1,6 +1,7 @@
 """What was changed, and taking it back."""
 
 import math
+from collections import Counter
 from datetime import datetime, timedelta
 
 from knowledge.base.wording import Joined, Phrase, lines, problem
@@ -9,7 +10,7 @@ from tools.arguments.cameras import Scope
 from tools.arguments.moments import Since, Until, moment_of
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import bullets, change_line, time_text
+from tools.describe import MOST_ROWS, bullets, change_line, time_text
 from tools.sites.site import Change
 
 MOST_NAMED = 3
@@ -75,10 +76,13 @@ def get_change_history(context: Context, cameras: Scope = None, since: Since = N
 def change_rows(
     context: Context, cameras: list[str] | None, start: datetime | None, end: datetime | None
 ) -> list[object]:
-    site = context.site
-    return [
-        Joined([time_text(record.at, site), record.who, change_line(change)], " · ")
-        for record in context.services.audit.finished(context.services.site.id, start, end)
-        for change in record.made
-        if cameras is None or (change.target in site.by_id and site.camera_of(change.target).id in cameras)
-    ]
+    """Many alarms that were closed at one stroke share a row."""
+    site, rows = context.site, list[object]()
+    for record in context.services.audit.finished(context.services.site.id, start, end):
+        made = [c for c in record.made if cameras is None or set(site.cameras_of([c.target])).intersection(cameras)]
+        statuses = Counter(str(change.after) for change in made if change.field == "status")
+        many = {status: count for status, count in statuses.items() if count > MOST_ROWS}
+        what = [change_line(change) for change in made if not (change.field == "status" and change.after in many)]
+        what += [Phrase("history.alarms", count=count, status=Phrase(f"status.{to}")) for to, count in many.items()]
+        rows += [Joined([time_text(record.at, site), record.who, line], " · ") for line in what]
+    return rows
