@@ -49,7 +49,10 @@ def test_an_old_fire_under_a_flood_is_counted_listed_first_and_handed_over(start
 def test_a_reply_states_no_wider_window_than_the_records_cover(start, tmp_path, monkeypatch):
     chat = start(site_file=site_file(tmp_path / "site.json"))
     showing(chat, monkeypatch, lambda alarms: replace(alarms, since=NOON - timedelta(days=3)))
-    assert "2026-12-29 12:00, when the records begin" in chat.say("smoke alarms in the last 30 days").text
+    assert (
+        "2026-12-29 12:00 to 01-01 12:00; the records go no further back"
+        in chat.say("smoke alarms in the last 30 days").text
+    )
     assert "False alarms by camera since 2026-12-29 12:00" in chat.say("shift handover").text
 
 
