@@ -7,7 +7,7 @@ import subprocess
 import sys
 import threading
 import zipfile
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import psutil
@@ -15,7 +15,7 @@ import pytest
 
 from app.assistant import Options, open_assistant
 from app.backup import back_up
-from app.connections import Connections
+from app.connections import Connections, open_promises
 from app.doctor import examine, write_bundle
 from app.home import Home
 from app.models.catalogue import ESSENTIAL_PROFILES, catalogued
@@ -24,6 +24,7 @@ from app.restore import restore
 from knowledge.base.wording import UserError
 from tests.fake_systems import REST_ORDERS, FakeFrigate, Stores, spec_file
 from tests.support import Chat, add, import_api, make_pdf, quietly
+from tools.promises.clock import Clock
 from tools.sites.connector import Connection
 
 FACT, QUESTION = "Replace the desiccant cartridge after 4200 hours.", "when is the desiccant cartridge replaced?"
@@ -39,15 +40,19 @@ def small_disk(tmp_path):
     subprocess.run(["umount", "--lazy", folder], check=True)
 
 
+def fill(disk):
+    with suppress(OSError), (disk / "filler").open("wb", buffering=0) as filler:
+        while True:
+            filler.write(bytes(4096))
+
+
 def test_a_full_disk(small_disk, home, store, tmp_path):
     home = Home(shutil.copytree(home.folder, small_disk / "data"))
     with open_assistant(home, store, Options(), quietly) as assistant:
         chat, pdf = Chat(assistant), make_pdf(tmp_path / "dryer.pdf", FACT)
         chat.say("what does the interval do?")
         proposal = chat.say("dock 2 interval 44 seconds")
-        with suppress(OSError), (small_disk / "filler").open("wb", buffering=0) as filler:
-            while True:
-                filler.write(bytes(4096))
+        fill(small_disk)
         assert "disk is full" in chat.confirm(proposal).text
         assert chat.value("cam-04", "detection_interval_s") == 15
         reply = chat.say("someone is trapped in the stacker!")
@@ -58,6 +63,23 @@ def test_a_full_disk(small_disk, home, store, tmp_path):
         add(assistant.documents, pdf)
         assert "4200" in chat.say(QUESTION).text
         assert assistant.history.messages(chat.id)[0] == "what does the interval do?"
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_detection_comes_back_on_a_full_disk(small_disk, home, store, monkeypatch, restarts):
+    home = Home(shutil.copytree(home.folder, small_disk / "data"))
+    with ExitStack() as stack:
+        assistant = stack.enter_context(open_assistant(home, store, Options(), quietly))
+        (chat := Chat(assistant)).do("turn off monitoring on the truck scale for 20 minutes")
+        if restarts:
+            stack.close()
+        fill(small_disk)
+        promises = stack.enter_context(open_promises(home)) if restarts else assistant.promises
+        if not restarts:
+            assert chat.do("turn on monitoring on the regrind mill").outcomes[0].status == "applied"
+        monkeypatch.setattr(Clock, "uptime", lambda self, usual=Clock.uptime: usual(self) + 3600)
+        promises.keep()
+        assert (promises.site.snapshot().value("cam-02", "monitoring"), promises.running()) == (True, [])
 
 
 @pytest.mark.parametrize("damage", ["deleted", "cut short", "overwritten"])

@@ -8,7 +8,7 @@ from tools.context import Context
 from tools.declaration import Question
 from tools.language.names import DESIGNATORS
 from tools.language.unknown import qualifiers
-from tools.language.words import NAMES, Mention, Words, compiled, is_free, pattern
+from tools.language.words import NAMES, QUANTITIES, Mention, Words, compiled, is_free, pattern
 from tools.risk import weakens
 from tools.sites.site import RANGES, Change
 
@@ -74,11 +74,22 @@ def _names_a_thing(words: Words) -> bool:
 def _check_places(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
     """One that stands in the request itself is asked about. Those in a remark are only shown as unused."""
     words = context.words
-    for word in [] if _names_a_thing(words) else possible_places(changes, words):
-        request = [m for m in words.mentions if m.kind not in ("cue", "area") and m.value != "equipment"]
-        is_inside = any(words.in_one_clause(word, mention) for mention in request)
-        if is_free(word.start, word.end, [*used]) and (word.role or is_inside or word.value in DESIGNATORS):
+    if _names_a_thing(words):
+        return
+    for word in possible_places(changes, words):
+        if is_free(word.start, word.end, [*used]) and (word.role or _stands_in_request(word, words)):
             raise Question("unknown_place", which_camera(context).choices, name=words.quote(word))
+    # "All the cameras there" are not all of the site's.
+    if pattern("there").search(words.text) and not words.of("area") and len(changes) > len(context.focus.ids):
+        raise which_camera(context)
+
+
+def _stands_in_request(word: Mention, words: Words) -> bool:
+    if areas := [area for area in words.of("area") if area.role != "except"]:
+        return word.value in DESIGNATORS or not is_free(word.start - 2, word.end + 2, areas)
+    request = words.of("noun", "setting", "switch", "status", "type", "order", *QUANTITIES)
+    request += [cue for cue in words.of("cue") if cue.value in ("all", "whole_site")]
+    return any(words.in_one_clause(word, mention) for mention in request if mention.value != "equipment")
 
 
 def _check_start(context: Context, used: set[Mention]) -> None:

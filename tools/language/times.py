@@ -153,6 +153,8 @@ def window_in(words: Words, now: datetime) -> tuple[datetime | None, datetime | 
         return (moment - AROUND, moment + AROUND, used) if spans[0].role == "ago" else (moment, now, used)
     if periods:
         start, end = min(period.value[0] for period in periods), max(period.value[1] for period in periods)
+        inner = max(period.value[0] for period in periods), min(period.value[1] for period in periods)
+        start, end = inner if inner[0] < inner[1] else (start, end)  # "Tuesday this week" is one day.
         bounds = {"since": (start, now), "until": (None, start)}
         return *bounds.get(periods[0].role if len(periods) == 1 else "", (start, end)), used
     return None, None, []

@@ -17,7 +17,13 @@ def unknown_words(words: Words, with_verbs: bool = False) -> list[Mention]:
     taken = [mention for mention in words.mentions if mention.value not in ("equipment", "document")]
     taken = [mention for mention in taken if mention.kind != "cue" or mention.value not in ("which", "report")]
     found = (w for w in WORD.finditer(words.text) if is_free(*w.span(), taken) and not _is_plain(w[0].lower()))
-    return list(_joined(words, [mention for word in found if (mention := _unknown(words, word, with_verbs))]))
+    numbered = [
+        Mention("unknown", place[0], *place.span(), role="place")
+        for place in pattern("numbered_place").finditer(words.text)
+        if is_free(*place.span(), words.of(*NAMES, "duration"))
+    ]
+    unknown = [mention for word in found if (mention := _unknown(words, word, with_verbs))]
+    return [*numbered, *_joined(words, [word for word in unknown if is_free(word.start, word.end, numbered)])]
 
 
 def qualifiers(words: Words) -> list[Mention]:
@@ -61,7 +67,7 @@ def role_by_position(words: Words, start: int, end: int) -> str:
         gap = text[name.end : start] if name.end <= start else text[end : name.start]
         if name.start != start and not name.partial and pattern("and").fullmatch(gap):
             return "listed"
-    described = (m for m in words.of("noun", "type") if m.start >= end and m.value != "equipment")
+    described = (m for m in words.of("noun", "type", "status") if m.start >= end and m.value != "equipment")
     is_before_noun = any(pattern("before_noun").fullmatch(text[end : noun.start]) for noun in described)
     is_place = pattern("place_before").search(text[:start]) or pattern("place_after").match(text, end)
     return "place" if is_place or is_before_noun else ""
