@@ -233,6 +233,11 @@ def test_a_grave_alarm_is_dismissed_only_with_a_reason_and_the_stronger_warning(
     assert not chat.say("mark A-506 as a false alarm").needs_reason
 
 
+def test_dismissing_by_another_name_needs_the_reason_too(noon):
+    assert noon.say("dismiss A-507").needs_reason
+    assert not noon.say("acknowledge A-507").needs_reason
+
+
 @pytest.mark.parametrize(
     ("line", "reason"), [("A-507 is a false alarm", ""), ("A-507 is false because of dust", "dust")]
 )
@@ -259,11 +264,54 @@ def test_removing_any_target_gets_the_stronger_warning(noon):
         ("PPE violations", "Alarms (no helmet, no vest, any time up to 01-01 12:00): 2"),
         ("alarms in the canteen", "I do not know “canteen”"),
         ("식당 알람 보여줘", "“식당”에 해당하는"),
+        ("show alarms that aren't smoke", "Alarms (except smoke, any time up to 01-01 12:00): 4"),
+        ("alarms that weren't false alarms", "Alarms (except false alarm, any time up to 01-01 12:00): 5"),
+        ("alarms that aren't from dock 2", "Alarms (9 cameras, any time up to 01-01 12:00): 6"),
+        ("how many non-smoke alarms today", "Alarms (except smoke, 01-01 00:00 to 01-01 12:00): 2"),
+        ("연기 감지 말고 열려있는 알람 목록", "알람 (미처리, 연기 제외, 01-01 12:00까지 전체 기간) 2건"),
+        ("which cams dont detect person", "Cameras (not detecting person): 3"),
+        ("which cameras are not watching", "Cameras (monitoring off): 1"),
+        ("last 2 alarms", "⚠ This is not narrowed down by “2”."),
         ("alarms except today", "I could not tell exactly what is to be left out"),
     ],
 )
 def test_a_filter_is_applied_or_asked_about(noon, line, heading):
     assert noon.say(line).text.startswith(heading)
+
+
+@pytest.mark.parametrize("first", ["show A-505", "mute dock 1 for 5 min"])
+@pytest.mark.parametrize("line", ["any alarms that are still open?", "is it quiet, any open alarms?"])
+def test_a_stray_that_or_it_narrows_no_question_about_alarms(noon, first, line):
+    assert noon.say(first, line).text.startswith("Alarms (open, any time up to 01-01 12:00): 3")
+
+
+def test_a_list_that_is_narrowed_to_the_last_one_says_so(noon):
+    assert "among the 3 just spoken of" in noon.say("show the open alarms", "which of those alarms are smoke?").text
+
+
+@pytest.mark.parametrize(
+    "line", ["dock 1 off for a fortnight", "dock 1 off for yonks", "하역장 1 반나절 꺼줘", "하역장 1 점심 끝나고 꺼"]
+)
+def test_a_length_or_start_that_is_not_understood_never_becomes_off_for_good_unseen(model_says, line):
+    reply = model_says(line, off(DOCK_1))
+    assert reply.asks or reply.warnings[0].startswith("Not used from your words: “yonks”")
+
+
+@pytest.mark.parametrize(
+    "line", ["10분 연장해줘", "10분 더", "give it 10 more minutes", "dock 2 off for another 10 min"]
+)
+def test_more_minutes_never_shorten_a_pause(chat, line):
+    chat.do("turn off monitoring on dock 2 for 30 min")
+    assert chat.say(line).asks
+    chat.assistant._agent.use_shortcut = False
+    chat.script([off(DOCK_2, for_minutes=10)])
+    assert not chat.say(line).proposal
+
+
+def test_the_question_about_more_minutes_offers_the_new_end(chat):
+    chat.do("turn off monitoring on dock 2 for 30 min")
+    [restated] = chat.say("give it 10 more minutes").choices
+    assert chat.say(restated).changes[0].for_minutes in (39, 40, 41)
 
 
 def test_a_model_can_neither_reverse_a_filter_nor_drop_it_unseen(model_says):

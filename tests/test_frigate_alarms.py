@@ -287,7 +287,7 @@ def test_on_a_full_disk_all_goes_on_and_is_saved_later(fake, reopen, often, file
 
 
 def test_while_the_file_cannot_be_opened_no_stored_number_is_given_to_another_alarm(fake, reopen, often, monkeypatch):
-    def full(*_):
+    def full(*_, **__):
         raise problem("disk_full")
 
     fake.add_review(at=ago(DAY))

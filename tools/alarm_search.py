@@ -12,7 +12,7 @@ from tools.context import Context
 from tools.describe import time_text, type_name
 from tools.sites.alarms import Alarm, AlarmStatus
 
-MOST_CAMERAS_NAMED = 2
+MOST_NAMED = 2
 
 
 @dataclass(frozen=True)
@@ -48,11 +48,15 @@ class AlarmSearch:
     def described(self) -> Joined:
         site = self.context.site
         parts: list[object] = [_name(self.status) if self.status else None, *map(type_name, self.types or ())]
+        if self.ids:
+            parts.insert(
+                0, Joined(self.ids) if len(self.ids) <= MOST_NAMED else Phrase("alarms.among", count=len(self.ids))
+            )
         if self.leaving_out:
             parts.append(Phrase("alarms.leaving_out", names=Joined(map(_name, self.leaving_out), " / ")))
         if self.cameras is not None:
             labels = [camera.label for camera in cameras_of(self.context, self.cameras)]
-            parts += labels if len(labels) <= MOST_CAMERAS_NAMED else [Phrase("alarms.cameras", count=len(labels))]
+            parts += labels if len(labels) <= MOST_NAMED else [Phrase("alarms.cameras", count=len(labels))]
         start, end = moment_of(self.since, self.context), moment_of(self.until, self.context) or site.now
         last = time_text(min(end, site.now), site)
         if (known_from := site.alarms.since) and (not start or start < known_from):
@@ -68,7 +72,7 @@ class AlarmSearch:
 
     def unheeded(self) -> Phrase | None:
         window, place = self.since or self.until, self.cameras is not None or self.ids
-        kinds = {"type": self.types or self.leaving_out, "camera": place, "area": place}
+        kinds = {"type": self.types or self.leaving_out, "camera": place, "area": place, "number": None}
         return unheeded(self.context, period=window, clock=window, duration=window, **kinds)
 
 

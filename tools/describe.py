@@ -1,7 +1,7 @@
 """Wording the things and values of a site."""
 
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, get_args
 
 from knowledge.base.wording import Bilingual, Joined, Phrase, lines, say
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from tools.promises.keeper import Running
 
 MOST_ROWS = 16
+LONGEST_IN_MINUTES = 180
 
 
 def type_name(name: str) -> object:
@@ -83,14 +84,24 @@ def revert_note(change: Change) -> Phrase | None:
         is_soon = (change.for_minutes or 0) < 24 * 60
         time = change.until.strftime("%H:%M" if is_soon else "%m-%d %H:%M")
         return Phrase("value.back_at" if change.for_minutes else "value.until", time=time, value=back_to)
-    return Phrase("value.temporary", minutes=change.for_minutes, value=back_to) if change.for_minutes else None
+    return (
+        Phrase("value.temporary", length=_length_text(change.for_minutes), value=back_to)
+        if change.for_minutes
+        else None
+    )
+
+
+def _length_text(minutes: int) -> Phrase:
+    if minutes <= LONGEST_IN_MINUTES:
+        return Phrase("value.minutes", minutes=minutes)
+    return Phrase("value.hours_minutes" if minutes % 60 else "value.hours", hours=minutes // 60, minutes=minutes % 60)
 
 
 def running_line(running: "Running", site: Snapshot) -> object:
-    change = change_line(running.change.model_copy(update={"for_minutes": None, "until": None}))
-    back_to = value_text(running.change.field, running.change.back_to)
-    key = "system.overdue" if running.failure else "system.temporary"
-    return Phrase(key, change=change, due=time_text(running.due, site), value=back_to)
+    change, key = running.change, "system.overdue" if running.failure else "system.temporary"
+    values = {"setting": setting_text(change.field, change.after), "value": value_text(change.field, change.back_to)}
+    due = site.now + running.left + timedelta(seconds=30)  # To the nearest minute.
+    return Phrase(key, target=change.label, due=time_text(due, site), **values)
 
 
 def site_heading(site: Snapshot, is_practice: bool) -> object:

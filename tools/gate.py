@@ -16,9 +16,10 @@ from tools.arguments.free_text import LONGEST_TEXT
 from tools.audit import Event, Outcome, Record
 from tools.context import Context, Reading, Services
 from tools.declaration import Call, Result, Tool
+from tools.language.words import pattern
 from tools.preview import Preview, preview_of
 from tools.promises.reports import Report
-from tools.risk import dismisses_grave_alarm, warnings_for
+from tools.risk import grave_types_closed, warnings_for
 from tools.sites.site import Change
 
 
@@ -37,7 +38,9 @@ class Proposal:
 
     @property
     def needs_reason(self) -> bool:
-        return any(dismisses_grave_alarm(change, self.context.site) for change in self.preview.changes)
+        statuses = ["false_alarm", *(["acknowledged"] if pattern("dismissing").search(self.context.typed) else [])]
+        closed = (change for change in self.preview.changes if change.after in statuses)
+        return any(grave_types_closed(change, self.context.site) for change in closed)
 
     @property
     def reason(self) -> str:
@@ -159,7 +162,7 @@ class Gate:
 
     def _record(self, event: Event, conversation: str, proposal: Proposal, role: str, reason: str = "") -> Record:
         changes = [
-            change.model_copy(update={"reason": reason}) if reason and change.after == "false_alarm" else change
+            change.model_copy(update={"reason": reason}) if reason and change.field == "status" else change
             for change in proposal.preview.changes
         ]
         return Record(

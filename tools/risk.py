@@ -20,17 +20,13 @@ def warnings_for(changes: Sequence[Change], site: Snapshot) -> list[Phrase]:
     if removed := removed - lost:
         warnings.append(Phrase("warning.removes", types=_named(removed)))
     for status in ("false_alarm", "acknowledged"):
-        if closed := set().union(*(_grave_types_closed(change, site) for change in changes if change.after == status)):
+        if closed := set().union(*(grave_types_closed(change, site) for change in changes if change.after == status)):
             warnings.append(Phrase(f"warning.{status}", types=_named(closed)))
     if any(change.field == "deleted" and change.after for change in changes):
         warnings.append(Phrase("warning.deletes"))
     if (count := len({change.target for change in changes})) > 1:
         warnings.append(Phrase("warning.bulk", count=count))
     return warnings
-
-
-def dismisses_grave_alarm(change: Change, site: Snapshot) -> bool:
-    return change.after == "false_alarm" and bool(_grave_types_closed(change, site))
 
 
 def weakens(change: Change) -> bool:
@@ -53,7 +49,7 @@ def _named(types: set[str]) -> Joined:
     return Joined(map(type_name, sorted(types)))
 
 
-def _grave_types_closed(change: Change, site: Snapshot) -> set[str]:
+def grave_types_closed(change: Change, site: Snapshot) -> set[str]:
     alarm = site.alarms.by_id.get(change.target) if change.field == "status" else None
     return set(alarm.types).intersection(LIFE_SAFETY) if alarm else set()
 

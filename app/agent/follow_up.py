@@ -55,7 +55,7 @@ def whole_request(words: Words, best: Ranked, memory: Memory, site: Snapshot) ->
 
 def _with_length(earlier: Words, words: Words, memory: Memory) -> str | None:
     """The answer to "for how long?" goes where the request said only "for now", or the like."""
-    lengths, vague = words.of("duration", "clock"), pattern("open_ended").search(earlier.text)
+    lengths, vague = words.of("duration", "clock", "number"), pattern("open_ended").search(earlier.text)
     if not (memory.asked and vague and len(lengths) == 1 and _is_bare_answer(words)):
         return None
     length = say(Phrase(f"value.for_{lengths[0].kind}", length=words.quote(lengths[0])), language_of(earlier.text))

@@ -83,5 +83,5 @@ def _worded(path: Path) -> Phrase:
         report = json.loads(path.read_bytes())
     except ValueError:  # The same failing disk may have hit this too.
         return Phrase("damage.unreported", path=path.parent)
-    key = "damage.lost" if report["was_lost"] else "damage.set_aside"
+    key = "damage.lost" if report["was_lost"] else "damage.set_aside" if report["rows_saved"] else "damage.none_saved"
     return Phrase(key, database=described(report["name"]), rows=report["rows_saved"], path=path.parent)

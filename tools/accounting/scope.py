@@ -1,12 +1,15 @@
 """A change reaches no further than the words: in place, in time, or in what it covers."""
 
 from collections.abc import Sequence
+from datetime import timedelta
 
 from knowledge.base.wording import Phrase
 from tools.arguments.cameras import covered_by, which_camera
 from tools.context import Context
 from tools.declaration import Question
 from tools.language.names import DESIGNATORS
+from tools.language.scan import scan
+from tools.language.times import DAY
 from tools.language.unknown import qualifiers
 from tools.language.words import NAMES, QUANTITIES, Mention, Words, compiled, is_free, pattern
 from tools.risk import weakens
@@ -22,6 +25,7 @@ def check_scope(changes: Sequence[Change], context: Context, used: set[Mention])
     _check_places(changes, context, used)
     settings = [change for change in changes if change.field != "status"]
     if settings:
+        _check_extension(settings, context)
         _check_start(context, used)
         _check_end(settings, context, used)
         _check_types(settings, context, used)
@@ -60,7 +64,13 @@ def _check_exceptions(changes: Sequence[Change], context: Context) -> None:
 def possible_places(changes: Sequence[Change], words: Words) -> list[Mention]:
     """Where no thing is named, any word that is not understood may be what was to narrow the request down."""
     if _names_a_thing(words):
-        return [word for word in qualifiers(words) if word.role == "listed"]
+        # A lasting loss of detection may have been given a length or a start in words that are not known.
+        is_for_good = any(c.field in ("monitoring", "enabled") and not (c.after or c.for_minutes) for c in changes)
+        names = words.of("camera", "scenario")
+        beside = [
+            word for word in qualifiers(words) if is_for_good and any(words.in_one_clause(word, n) for n in names)
+        ]
+        return beside + [word for word in qualifiers(words) if word.role == "listed"]
     is_described = len(changes) == 1 and not words.means_several and not words.of("area")
     is_described &= words.has("pronoun") or bool(words.of("type", "order", "state", "position"))
     unknown = [mention for mention in words.of("camera") if not mention.value]
@@ -90,6 +100,22 @@ def _stands_in_request(word: Mention, words: Words) -> bool:
     request = words.of("noun", "setting", "switch", "status", "type", "order", *QUANTITIES)
     request += [cue for cue in words.of("cue") if cue.value in ("all", "whole_site")]
     return any(words.in_one_clause(word, mention) for mention in request if mention.value != "equipment")
+
+
+def _check_extension(changes: Sequence[Change], context: Context) -> None:
+    """ "Ten more minutes" is neither a new length of ten minutes nor another setting."""
+    if not pattern("extending").search(context.typed):
+        return
+    typed, targets = scan(context.typed, context.site), {change.target for change in changes}
+    named = set(typed.values("setting"))
+    for running in context.services.keeper.running() if typed.of("duration") else ():
+        change = running.change
+        if change.target in targets and (not named or change.field in named):
+            end = context.site.now + running.left + timedelta(seconds=typed.of("duration")[0].value)
+            camera = context.site.camera_of(change.target).label
+            is_pause = (change.field, change.after, len(targets)) == ("monitoring", False, 1)
+            restated = Phrase("ask.pause_until", camera=camera, time=f"{end:%H:%M}")
+            raise Question("no_extending", [restated] if is_pause and end - context.site.now < DAY else [])
 
 
 def _check_start(context: Context, used: set[Mention]) -> None:

@@ -37,6 +37,8 @@ def traced(change: Change, context: Context) -> tuple[Change, Evidence]:
 def _number(change: Change, context: Context) -> Evidence:
     if change.field == "muted_minutes" and not change.after:
         return ()
+    if change.field == "muted_minutes" and _is_rather_a_pause(context):
+        raise Question("off_or_mute")
     evidence = next((evidence for value, evidence in _numbers_meant(change, context) if value == change.after), None)
     if evidence is None:
         raise Question(QUESTIONS[change.field])
@@ -45,6 +47,12 @@ def _number(change: Change, context: Context) -> Evidence:
             raise Question("no_extending")
         raise Question("which_setting", [Phrase(f"field.{setting}") for setting in SETTINGS])
     return evidence
+
+
+def _is_rather_a_pause(context: Context) -> bool:
+    words = context.words
+    is_about_sound = "muted_minutes" in words.values("setting") or {"alarm", "notice"} & set(words.values("noun"))
+    return "off" in words.values("switch") and not is_about_sound
 
 
 def _numbers_meant(change: Change, context: Context) -> Iterator[tuple[float, Evidence]]:
@@ -109,7 +117,7 @@ def _is_that_setting(change: Change, context: Context, evidence: Evidence) -> bo
     words = context.words
     if change.field in words.values("setting") or not words.of(*QUANTITIES):
         return True
-    earlier = {earlier.field for earlier in context.focus.changes if earlier.target == change.target}
+    earlier = {earlier.field for earlier in context.focus.changes[:MOST_COMPARED] if earlier.target == change.target}
     if change.field == "sensitivity":
         return change.field in earlier or not earlier & QUESTIONS.keys()
     if pattern("checking").search(words.text) or change.field in earlier:
@@ -125,22 +133,28 @@ def _is_running(change: Change, context: Context) -> bool:
 
 def _types(change: Change, context: Context) -> Evidence:
     words = context.words
-    before, after = (set(value) if isinstance(value, list) else set() for value in (change.before, change.after))
+    before, after = _set_of(change.before), _set_of(change.after)
     for model, names in _models(change, context):
         if model == change.after:
             return names
     mentions = words.of("type")
     said = {mention.value for mention in mentions}
     for earlier in (earlier for earlier in _pointed_back_at(context) if earlier.field == "targets" and not mentions):
-        said |= set(earlier.before) ^ set(earlier.after)  # type: ignore[arg-type]
-    is_all = words.has("all") and not words.has("whole_site")
-    spared = {mention.value for mention in mentions if mention.role == "except"} if is_all else set()
-    is_whole_list = after <= said and (bool({"only", "remove"} & set(words.values("edit"))) or not words.values("edit"))
-    if spared & (before ^ after) or not (
-        is_all or (after - before <= said and (is_whole_list or before - after <= said))
-    ):
+        said |= _set_of(earlier.before) ^ _set_of(earlier.after)
+    spared = {mention.value for mention in mentions if mention.role == "except"}
+    if words.has("all") and (spared or not said):  # "Remove everything except fire"
+        is_meant = not spared & (before ^ after)
+    else:
+        edits = set(words.values("edit"))
+        is_whole_list = after <= said and (not edits or bool(edits & {"only", "remove"}))
+        is_meant = after - before <= said and (is_whole_list or before - after <= said)
+    if not is_meant:
         raise Question("which_types", [Phrase(f"type.{name}") for name in sorted(said)])
     return tuple(mentions)
+
+
+def _set_of(types: Value) -> set[str]:
+    return set(types) if isinstance(types, list) else set()
 
 
 def _check_switched_off(context: Context) -> None:

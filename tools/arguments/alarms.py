@@ -61,8 +61,14 @@ def _read(wanted: AlarmStatus, reading: Reading) -> list[str] | None:
     start, end, used = window_in(words, context.site.now)
     reading.used.update(used)
     is_described = bool(words.of("camera", "area") or types or used)
-    shown = set(context.in_focus(Alarm) if words.has("pronoun") or not (is_described or words.has("all")) else ())
-    if not (shown or is_described or cameras or words.of("order") or (words.has("all") and words.of("noun", "status"))):
+    shown = set(context.in_focus(Alarm) if words.points_back or not (is_described or words.has("all")) else ())
+    if not (
+        shown
+        or is_described
+        or cameras
+        or words.of("order")
+        or (words.has("all") and words.of("noun", "status", "alarm"))
+    ):
         return None
     left_out = {mention.value for mention in types if mention.role == "except"}
     # A later type belongs to the reason: "the smoke alarm was only a forklift's exhaust".
@@ -140,9 +146,7 @@ def _slot(wanted: AlarmStatus) -> Slot:
 
 def _read_shown(reading: Reading) -> list[str] | None:
     words = reading.words
-    points_back = (words.has("pronoun") or (words.of("order") and not words.of("noun"))) and not words.of(
-        "camera", "area"
-    )
+    points_back = (words.points_back or (words.of("order") and not words.of("noun"))) and not words.of("camera", "area")
     return read_numbered(reading) or (reading.context.in_focus(Alarm) if points_back else None) or None
 
 

@@ -133,7 +133,7 @@ def read_scope(reading: Reading) -> list[str] | None:
     excluded = set(_settled(left_out, context))
     words = context.words
     # "And the sensitivity?" carries on about a camera, but a question about alarms is never narrowed unasked.
-    carries_on = words.has("pronoun") or not (words.of("noun", "extreme") or words.has("all", "plural"))
+    carries_on = words.points_back or not (words.of("noun", "extreme") or words.has("all", "plural"))
     carries_on = carries_on and not words.has("whole_site", "survey")
     chosen = _settled(named, context) or (_pointed_at(context) if carries_on else [])
     if excluded:

@@ -66,6 +66,13 @@ def _line(camera: Camera, settings: Sequence[Setting], in_full: bool) -> object:
     details = [setting_text(setting, getattr(camera, setting)) for setting in settings]
     if in_full or not camera.online:
         details.append(Phrase("state.online" if camera.online else "state.offline"))
+    if not in_full:
+        unshown = (
+            state
+            for state, setting in (("paused", "monitoring"), ("muted", "muted_minutes"))
+            if setting not in settings
+        )
+        details += [Phrase(f"state.{state}") for state in unshown if STATES[state](camera)]
     if in_full and camera.area:
         details.append(camera.area)
     return Joined([camera.label, Joined(details, " · ") if details else None], ": ")

@@ -84,5 +84,6 @@ def change_rows(
         many = {status: count for status, count in statuses.items() if count > MOST_ROWS}
         what = [change_line(change) for change in made if not (change.field == "status" and change.after in many)]
         what += [Phrase("history.alarms", count=count, status=Phrase(f"status.{to}")) for to, count in many.items()]
-        rows += [Joined([time_text(record.at, site), record.who, line], " · ") for line in what]
+        who = Phrase("window.by_revert") if record.is_revert else record.who
+        rows += [Joined([time_text(record.at, site), who, line], " · ") for line in what]
     return rows

@@ -50,6 +50,16 @@ class Words:
     def means_several(self) -> bool:
         return self.has("all", "plural") and not self.has("one")
 
+    @property
+    def points_back(self) -> bool:
+        """A question that speaks of alarms outright is narrowed only by a word that goes with them."""
+        pronouns = [cue for cue in self.of("cue") if cue.value == "pronoun"]
+        nouns = [noun for noun in self.of("noun") if noun.value == "alarm"]
+        if not (nouns and self.has("plural", "all", "survey")):
+            return bool(pronouns)
+        strong = (cue for cue in pronouns if not pattern("weak_pointer").match(self.text, cue.start))
+        return any(self.in_one_clause(cue, noun) for cue in strong for noun in nouns)
+
     def is_only_about_settings(self, sort: str) -> bool:
         """Naming a camera in order to change it is not naming its alarms or scenarios."""
         speaks_of_sort = self.of(sort, "status", "type", "order") or sort in self.values("noun") or self.has("pronoun")

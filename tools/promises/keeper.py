@@ -4,7 +4,7 @@ import math
 import threading
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 from tools.audit import Audit, Outcome, Record, Status
 from tools.promises.book import Arrival, Book, Revert, Watch
@@ -26,8 +26,8 @@ class Running:
     """A temporary change that has not ended."""
 
     change: Change
-    due: datetime
-    """By the PC's clock."""
+    left: timedelta
+    """Negative once it is due."""
     failure: Outcome | None
     """Why it is overdue, if it is."""
     site: str
@@ -49,12 +49,12 @@ class Keeper:
 
     def running(self) -> list[Running]:
         """The soonest first."""
-        book, set_back = self._book, self._ledger.set_back
+        book, now = self._book, self._ledger.now()
         found = [
-            Running(owed[-1].change, owed[-1].due - set_back, owed[0].failure, self.id, book.site_name)
+            Running(owed[-1].change, owed[-1].due - now, owed[0].failure, self.id, book.site_name)
             for owed in book.reverts.values()
         ]
-        return sorted(found, key=lambda running: running.due)
+        return sorted(found, key=lambda running: running.left)
 
     def timer_on(self, change: Change) -> Timer | None:
         """That of the temporary value which this change would replace."""

@@ -24,16 +24,18 @@ class Lookout:
         self._next_try = 0.0
 
     def look(self, insist: bool = False, with_alarms: bool = True) -> Sight:
-        if insist or time.monotonic() >= self._next_try:
-            start = time.monotonic()
-            if self.last.trouble:  # Nobody else need wait while this try lasts.
-                self._next_try = start + TAKEN_AS_AWAY_S
-            try:
-                self.last, self._next_try = Sight(self._site.snapshot(with_alarms)), 0.0
-            except (UserError, OSError, LookupError, TypeError, ValueError, AttributeError) as error:
-                trouble = error if isinstance(error, UserError) else problem("strange_site", cause=repr(error)[:200])
-                names = self.last.site.model_copy(update={"now": datetime.now().astimezone()})
-                self.last = Sight(names, trouble)
-                # A quick refusal costs nothing to ask for again; a silence does.
-                self._next_try = time.monotonic() + TAKEN_AS_AWAY_S * (time.monotonic() - start > 1)
-        return self.last
+        """What it returns was read by this very call if it insists, whatever other threads see meanwhile."""
+        if not insist and time.monotonic() < self._next_try:
+            return self.last
+        start = time.monotonic()
+        if self.last.trouble:  # Nobody else need wait while this try lasts.
+            self._next_try = start + TAKEN_AS_AWAY_S
+        try:
+            sight, self._next_try = Sight(self._site.snapshot(with_alarms)), 0.0
+        except (UserError, OSError, LookupError, TypeError, ValueError, AttributeError) as error:
+            trouble = error if isinstance(error, UserError) else problem("strange_site", cause=repr(error)[:200])
+            sight = Sight(self.last.site.model_copy(update={"now": datetime.now().astimezone()}), trouble)
+            # A quick refusal costs nothing to ask for again; a silence does.
+            self._next_try = time.monotonic() + TAKEN_AS_AWAY_S * (time.monotonic() - start > 1)
+        self.last = sight
+        return sight
