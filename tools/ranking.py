@@ -25,7 +25,7 @@ from tools.sites.site import Snapshot
 FOLLOW_UP, SEVERAL_STEPS = "follow_up", "several_steps"
 """Sorts of line that are learned like tools, though no one tool answers them."""
 MASKS = {"camera": "Ⓒ", "area": "Ⓐ", "scenario": "Ⓢ", "alarm": "Ⓛ", "number": "Ⓝ", "duration": "Ⓓ", "clock": "Ⓣ"}
-LOOSENESS, MENTION_WEIGHT, MEANING_WEIGHT = 60, 0.5, 0.7
+LOOSENESS, MENTION_WEIGHT, MEANING_WEIGHT = 120, 0.5, 0.7
 # In examples, "{camera}" and the like are the ids of this site.
 EXAMPLE_SITE = Snapshot.model_validate(
     {

@@ -16,6 +16,7 @@ from tools.risk import weakens
 from tools.sites.site import RANGES, Change
 
 WHOLE_CAMERA = ("muted_minutes", "monitoring", "sensitivity")
+LONGEST_BARE_TIME = 3  # words in a clause that may only say when
 EXCEPTION_REACH = 30  # characters
 
 
@@ -87,19 +88,23 @@ def _check_places(changes: Sequence[Change], context: Context, used: set[Mention
     if _names_a_thing(words):
         return
     for word in possible_places(changes, words):
-        if is_free(word.start, word.end, [*used]) and (word.role or _stands_in_request(word, words)):
+        if is_free(word.start, word.end, [*used]) and (word.role or _narrows(word, words)):
             raise Question("unknown_place", which_camera(context).choices, name=words.quote(word))
     # "All the cameras there" are not all of the site's.
     if pattern("there").search(words.text) and not words.of("area") and len(changes) > len(context.focus.ids):
         raise which_camera(context)
 
 
-def _stands_in_request(word: Mention, words: Words) -> bool:
-    if areas := [area for area in words.of("area") if area.role != "except"]:
-        return word.value in DESIGNATORS or not is_free(word.start - 2, word.end + 2, areas)
+def _narrows(word: Mention, words: Words) -> bool:
+    areas = [area for area in words.of("area") if area.role != "except"]
+    is_apart_from_area = bool(areas) and is_free(word.start - 2, word.end + 2, areas)
+    return word.value in DESIGNATORS or (_is_in_request(word, words) and not is_apart_from_area)
+
+
+def _is_in_request(word: Mention, words: Words) -> bool:
     request = words.of("noun", "setting", "switch", "status", "type", "order", *QUANTITIES)
     request += [cue for cue in words.of("cue") if cue.value in ("all", "whole_site")]
-    return any(words.in_one_clause(word, mention) for mention in request if mention.value != "equipment")
+    return any(words.in_one_clause(word, m) for m in request if m.value != "equipment" and m is not word)
 
 
 def _check_extension(changes: Sequence[Change], context: Context) -> None:
@@ -127,7 +132,8 @@ def _check_start(context: Context, used: set[Mention]) -> None:
     if not words.of("alarm") and "alarm" not in words.values("noun"):  # Otherwise a day may say which alarm.
         starts += [m for m in words.of("period") if pattern("weekday").search(words.quote(m)) and m.role != "until"]
     for start in starts:
-        if is_free(start.start, start.end, [*used]) and not (words.is_aside(start) and start.role != "since"):
+        is_remark = len(words.clause_of(start).text.split()) > LONGEST_BARE_TIME and not _is_in_request(start, words)
+        if is_free(start.start, start.end, [*used]) and (start.role == "since" or not is_remark):
             raise Question("no_schedule", when=words.quote(start))
 
 

@@ -103,11 +103,12 @@ def _goes_the_way_said(value: float, change: Change, amount: Mention, context: C
 def _models(change: Change, context: Context) -> list[tuple[Value, Evidence]]:
     """The values of the cameras that it may be copied from: one that is named, or one that was just spoken of."""
     words, site = context.words, context.site
-    named = [(mention.value[0], (mention,)) for mention in words.of("camera") if len(mention.value) == 1]
+    is_compared = words.has("copy", "pronoun") or "보다" in words.text
+    named = [(name.value[0], (name,)) for name in words.of("camera") if is_compared and len(name.value) == 1]
     recalled = [(target, ()) for target in context.focus.ids[:MOST_COMPARED] if words.has("pronoun", "copy")]
     return [
         (site.value(camera, change.field), names)
-        for camera, names in [*named * words.has("copy", "pronoun"), *recalled]
+        for camera, names in [*named, *recalled]
         if camera != change.target and isinstance(site.by_id.get(camera), Camera)
     ]
 
