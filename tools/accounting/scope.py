@@ -130,11 +130,16 @@ def _check_start(context: Context, used: set[Mention]) -> None:
     ]
     starts += [Mention("start", "", *found.span()) for found in pattern("later_start").finditer(words.text)]
     if not words.of("alarm") and "alarm" not in words.values("noun"):  # Otherwise a day may say which alarm.
-        starts += [m for m in words.of("period") if pattern("weekday").search(words.quote(m)) and m.role != "until"]
+        starts += [m for m in words.of("period") if _is_a_start(m, words)]
     for start in starts:
         is_remark = len(words.clause_of(start).text.split()) > LONGEST_BARE_TIME and not _is_in_request(start, words)
         if is_free(start.start, start.end, [*used]) and (start.role == "since" or not is_remark):
             raise Question("no_schedule", when=words.quote(start))
+
+
+def _is_a_start(period: Mention, words: Words) -> bool:
+    is_weekday = bool(pattern("weekday").search(words.quote(period)))
+    return (is_weekday and period.role != "until") or (period.role == "since" and _is_in_request(period, words))
 
 
 def _check_end(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
@@ -154,7 +159,7 @@ def _check_types(changes: Sequence[Change], context: Context, used: set[Mention]
     if not whole or (words.has("which") and not words.of("camera")):
         return
     for kind in (mention for mention in words.of("type") if mention not in used and not words.is_aside(mention)):
-        before, after = words.text[: kind.start], words.text[kind.end :]
+        before, after = words.text[: kind.start], pattern("clause_break").split(words.text[kind.end :])[0]
         is_singled_out = compiled("<only_before>$").search(before) or pattern("only_after").match(after)
         is_named = pattern("of_type").match(after) and not pattern("complaint").search(after)
         if kind.role == "except" or is_singled_out or is_named:

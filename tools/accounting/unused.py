@@ -17,7 +17,7 @@ COMPARING = ("above", "below", "at_least", "at_most")
 
 def quoted(mentions: Sequence[Mention], words: Words) -> Joined:
     in_order = sorted(mentions, key=lambda mention: mention.start)
-    return Joined(dict.fromkeys(f"“{words.quote(mention)}”" for mention in in_order))
+    return Joined(dict.fromkeys(f"“{words.quote(mention).strip()}”" for mention in in_order))
 
 
 def unused_by(changes: Sequence[Change], context: Context, used: set[Mention]) -> list[Mention]:
@@ -55,7 +55,9 @@ def _is_meant_as_place(name: Mention, words: Words) -> bool:
 
 
 def _other_requests(changes: Sequence[Change], words: Words) -> list[Mention]:
-    """A switch or a type that is spoken of while only a number changes."""
+    """A switch or a type that is spoken of while only a number or a mute changes."""
+    if all(change.field == "muted_minutes" and change.after for change in changes) and not words.has("which"):
+        return [kind for kind in words.of("type") if words.clause_of(kind).of(*QUANTITIES, "setting")]
     if any(change.field not in ("sensitivity", "detection_interval_s") for change in changes) or words.has("which"):
         return []
     parts = [part for part in words.split("request_break") if not part.of(*QUANTITIES, "factor", "bound")]

@@ -59,10 +59,6 @@ def _numbers_meant(change: Change, context: Context) -> Iterator[tuple[float, Ev
     words, before = context.words, int(str(change.before))
     models = [(int(str(value)), names) for value, names in _models(change, context)]
     amounts = [(mention, size) for mention in words.of(*QUANTITIES) if (size := _size(mention, change)) is not None]
-    # The 2 of "c2" is part of a name.
-    amounts = [
-        (mention, size) for mention, size in amounts if not pattern("code_letter").search(words.text[: mention.start])
-    ]
     # What says how long the change lasts is the last resort for its value.
     for mention, size in sorted(amounts, key=lambda amount: amount[0].role == "for"):
         steps = [size, -size, *([before * size / 100, -before * size / 100] if change.field == "sensitivity" else [])]

@@ -30,6 +30,8 @@ def scan(text: str, site: Snapshot) -> Words:
     found += _names(text, site, numbers, found, key_words)
     found += _camera_ranges(text, site, [number for number in numbers if is_free(number.start, number.end, found)])
     unnamed = [number for number in numbers if is_free(number.start, number.end, found)]
+    # The 2 of "c2" belongs to a name that is not known, and is no amount.
+    unnamed = [number for number in unnamed if not pattern("code_letter").search(text[: number.start])]
     found += _numbered(text, site, unnamed, _names_among(found))
     found += [word for word in key_words if word.kind == "cue" or is_free(word.start, word.end, _names_among(found))]
     found += _unknown_places(text, found)

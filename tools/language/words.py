@@ -92,7 +92,11 @@ class Words:
         """Whether it stands in a clause of its own that is about something else, as a reason usually does."""
         clause = self.clause_of(mention)
         telling = [m for m in clause.of(*NAMES, "setting", "switch", "direction", "edit") if not m.partial]
-        return len(clause.text.split()) >= SHORTEST_ASIDE and not telling and not clause.has("pronoun", "asking")
+        return (
+            len(re.findall(r"\S*\w\S*", clause.text)) >= SHORTEST_ASIDE
+            and not telling
+            and not clause.has("pronoun", "asking")
+        )
 
     def rewritten(self, replacements: dict[Mention, str]) -> str:
         text, done_from = self.text, len(self.text) + 1
