@@ -2,6 +2,7 @@
 
 import json
 import logging
+import re
 import ssl
 import time
 from collections.abc import Iterable, Iterator, Mapping
@@ -125,7 +126,7 @@ class Web:
         while cause and not isinstance(cause, ssl.SSLCertVerificationError):
             cause = cause.__cause__ or cause.__context__
         if not isinstance(cause, ssl.SSLCertVerificationError):
-            return problem("unreachable", host=host, cause=self.cause(str(error)))
+            return problem("unreachable", host=host, cause=self.cause(re.sub(r"\[\w+ -?\d+\] ", "", str(error))))
         if cause.verify_code in OUT_OF_DATE:
             return problem("certificate_expired", host=host)
         if self._certificate:
