@@ -109,6 +109,31 @@ def test_a_site_that_is_away_makes_it_overdue_until_the_operator_gives_up(desk):
     assert (desk.promises.running(), list(desk.promises.audit.records())[-1].outcomes[0].status) == ([], "abandoned")
 
 
+def test_a_site_that_vanishes_with_the_write_is_overdue_too_and_does_not_hold_shiftmate_for_ever(desk):
+    def vanish(change):
+        desk.site.is_away = True
+        return None, 0
+
+    desk.site.fate = vanish
+    desk.switch("cam-1", False, 30)
+    desk.wait(29 * 60, step=30)
+    assert (desk.promises.must_stay, statuses(desk)) == (True, ["unverified"])
+    desk.wait(90, step=30)
+    assert "OVERDUE" in say(overdue_notice(desk.promises), "en")
+    desk.promises.give_up(Access(Policy))
+    desk.wait(5)
+    assert not desk.promises.must_stay
+
+
+def test_a_refused_write_on_a_site_that_then_stays_away_lets_shiftmate_end(desk):
+    desk.site.fate = lambda change: (BUSY, None)
+    desk.switch("cam-1", False, 5)
+    desk.site.is_away = True
+    assert desk.promises.must_stay
+    desk.wait(16 * 60, step=30)
+    assert not desk.promises.must_stay
+
+
 def test_someone_elses_value_is_left_but_does_not_keep_a_removed_type_off(desk):
     desk.set_level("cam-1", 30, 1)
     words = "remove fire from cam-1 for 1 minute"

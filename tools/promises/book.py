@@ -94,10 +94,17 @@ class Book(BaseModel):
     def all_watches(self) -> list[Watch]:
         return [watch for watches in self.watches.values() for watch in watches]
 
-    @property
-    def needs_keeper(self) -> bool:
-        may_need_revert = (w.revert_due or (w.is_superseded and weakens(w.change)) for w in self.all_watches)
-        return bool(self.reverts) or any(may_need_revert)
+    def needs_keeper(self, now: datetime) -> bool:
+        """A watch that cannot end, as its site is away, holds Shiftmate no longer than one that can."""
+        watched = (w for w in self.all_watches if now < w.until or (w.revert_due and not w.is_reported))
+        return bool(self.reverts) or any(w.revert_due or (w.is_superseded and weakens(w.change)) for w in watched)
+
+    def presume_made(self, now: datetime) -> None:
+        """A temporary change that was never read back, and whose time is over, is as overdue as one that was."""
+        for watch in self.all_watches:
+            setting, due = watch.change.setting, watch.revert_due
+            if due and due <= now and not watch.is_reported and setting not in self.reverts:
+                self.put_reverts(setting, [Revert(change=watch.change, due=due, approval=watch.approval)])
 
     def expect(self, watch: Watch) -> None:
         setting = watch.change.setting

@@ -3,9 +3,11 @@
 import math
 import threading
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
 
+from knowledge.base.wording import UserError
 from tools.audit import Audit, Outcome, Record, Status
 from tools.promises.book import Arrival, Book, Revert, Watch
 from tools.promises.ledger import Ledger
@@ -115,7 +117,7 @@ class Keeper:
 
     def recall_unfinished(self) -> None:
         """Approvals that have no outcome on record and that the book does not know of. They promise nothing."""
-        with self.lock:
+        with self.lock, suppress(UserError):  # Promises do not wait for an audit record that cannot be read.
             known = [*(watch.approval for watch in self._book.all_watches), *self._ledger.contents.unrecorded]
             proposals = {record.proposal for record in known}
             self._unfinished = [record for record in self._audit.unsettled(self.id) if record.proposal not in proposals]
@@ -123,15 +125,15 @@ class Keeper:
     def keep(self, early: bool = False) -> None:
         """One round: after a fresh read, put back what is due, or everything."""
         with self.lock:
-            if not (self._book.watches or self._unfinished or self._due(early)):
+            if not (self._book.watches or self._unfinished or self._due(self._book, early)):
                 return
             try:
                 site = self._read()
             except Exception as error:  # Whatever is due stays due.
-                self._report_overdue(self._due(early), error)
+                self._report_overdue(early, error)
                 return
             self.catch_up(site)
-            if due := self._due(early):
+            if due := self._due(self._book, early):
                 self._ledger.make_room()
                 self._put_back(due, site)
 
@@ -141,12 +143,13 @@ class Keeper:
             book, findings = self._book.draft(), []
             for revert in (owed[0] for owed in self._book.reverts.values() if owed[0].failure):
                 book.put_reverts(revert.change.setting, [])
+                book.put_watches(revert.change.setting, [])
                 approval = revert.authority.model_copy(update={"who": who, "role": role})
                 findings.append(Finding(approval, Outcome(change=revert.back, status="abandoned")))
             self._commit(book, findings)
 
-    def _due(self, early: bool) -> list[Revert]:
-        now, firsts = self._ledger.now(), (owed[0] for owed in self._book.reverts.values())
+    def _due(self, book: Book, early: bool) -> list[Revert]:
+        now, firsts = self._ledger.now(), (owed[0] for owed in book.reverts.values())
         return [revert for revert in firsts if early or (revert.next_try or revert.due) <= now]
 
     def _read(self) -> Snapshot:
@@ -219,9 +222,10 @@ class Keeper:
             book.note_failure(revert, outcome)
         self._commit(book, findings)
 
-    def _report_overdue(self, due: list[Revert], error: Exception) -> None:
+    def _report_overdue(self, early: bool, error: Exception) -> None:
         book, findings = self._book.draft(), []
-        for revert in (revert for revert in due if not revert.failure):
+        book.presume_made(self._ledger.now())
+        for revert in (revert for revert in self._due(book, early) if not revert.failure):
             findings.append(Finding(revert.authority, failure(revert.back, revert.approval, "overdue", error)))
             book.replace_first(revert.change.setting, revert.model_copy(update={"next_try": self._ledger.now()}))
             book.note_failure(revert, findings[-1].outcome)

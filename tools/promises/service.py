@@ -90,7 +90,7 @@ class Promises:
     @property
     def must_stay(self) -> bool:
         """Whether a site could be left other than promised if Shiftmate ended now."""
-        return any(book.needs_keeper for book in self._ledger.contents.books.values())
+        return any(book.needs_keeper(self._ledger.now()) for book in self._ledger.contents.books.values())
 
     def give_up(self, access: Access) -> None:
         """Stop trying to put back what is overdue. The audit record says who said so."""
