@@ -1,6 +1,6 @@
 """Someone at the window."""
 
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
+from PySide6.QtCore import QEvent, QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QAction, QDragEnterEvent, QDropEvent, QInputMethodEvent, QTextDocumentFragment
 from PySide6.QtWidgets import QApplication, QLabel, QPushButton
 
@@ -30,8 +30,10 @@ class Operator:
         if self.window:
             self.window.session.close()
             self.window.hide()
-            self.window.deleteLater()
-            self.desk.deleteLater()
+            # Left to Python's collector, they and their timers could be destroyed on any thread.
+            for part in (*self.desk._windows, self.window.session, self.desk):
+                part.deleteLater()
+            QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             self.desk = None
 
     def until(self, condition):

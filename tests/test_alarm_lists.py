@@ -85,4 +85,4 @@ def test_an_alarm_that_becomes_graver_is_announced_again_and_its_card_says_so(op
     operator.until(lambda: notices)
     assert notices[0].startswith("A-505 · Pallet Stacker · fire, no helmet")
     assert "fire, no helmet" in operator.reads(panel.cards["A-505"])
-    assert panel.cards["A-505"].parent().layout().itemAt(0).layout().indexOf(panel.cards["A-505"]) == 0
+    operator.until(lambda: sorted(panel.cards, key=lambda alarm: panel.cards[alarm].y()) == ["A-505", "A-507", "A-506"])

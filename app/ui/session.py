@@ -183,6 +183,7 @@ class Session(QObject):
 
     def close(self) -> None:
         self._closing.set()
+        self._damage_timer.stop()
         self.stop()
         self.page_worker.stop()
         for lane in reversed(self._lanes):
