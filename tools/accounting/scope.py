@@ -62,16 +62,24 @@ def _check_exceptions(changes: Sequence[Change], context: Context) -> None:
         raise Question("which_left_out")
 
 
-def possible_places(changes: Sequence[Change], words: Words) -> list[Mention]:
+def unexplained_words(changes: Sequence[Change], words: Words) -> list[Mention]:
+    """Words that are not understood, and that may have been meant to limit these changes."""
+    return _beside_names(changes, words) if _names_a_thing(words) else _possible_places(changes, words)
+
+
+def phrases_matching(name: str, words: Words) -> list[Mention]:
+    return [Mention(name, found[0], *found.span()) for found in pattern(name).finditer(words.text)]
+
+
+def _beside_names(changes: Sequence[Change], words: Words) -> list[Mention]:
+    """One of a list of places; or, for a lasting loss of detection, what may be its length or its start."""
+    is_for_good = any(c.field in ("monitoring", "enabled") and not (c.after or c.for_minutes) for c in changes)
+    names = words.of("camera", "scenario") if is_for_good else []
+    return [w for w in qualifiers(words) if w.role == "listed" or any(words.in_one_clause(w, name) for name in names)]
+
+
+def _possible_places(changes: Sequence[Change], words: Words) -> list[Mention]:
     """Where no thing is named, any word that is not understood may be what was to narrow the request down."""
-    if _names_a_thing(words):
-        # A lasting loss of detection may have been given a length or a start in words that are not known.
-        is_for_good = any(c.field in ("monitoring", "enabled") and not (c.after or c.for_minutes) for c in changes)
-        names = words.of("camera", "scenario")
-        beside = [
-            word for word in qualifiers(words) if is_for_good and any(words.in_one_clause(word, n) for n in names)
-        ]
-        return beside + [word for word in qualifiers(words) if word.role == "listed"]
     is_described = len(changes) == 1 and not words.means_several and not words.of("area")
     is_described &= words.has("pronoun") or bool(words.of("type", "order", "state", "position"))
     unknown = [mention for mention in words.of("camera") if not mention.value]
@@ -87,7 +95,7 @@ def _check_places(changes: Sequence[Change], context: Context, used: set[Mention
     words = context.words
     if _names_a_thing(words):
         return
-    for word in possible_places(changes, words):
+    for word in _possible_places(changes, words):
         if is_free(word.start, word.end, [*used]) and (word.role or _narrows(word, words)):
             raise Question("unknown_place", which_camera(context).choices, name=words.quote(word))
     # "All the cameras there" are not all of the site's.
@@ -125,10 +133,9 @@ def _check_extension(changes: Sequence[Change], context: Context) -> None:
 
 def _check_start(context: Context, used: set[Mention]) -> None:
     words = context.words
-    starts = [m for m in words.of("clock") if m.role != "until"] + [
-        m for m in words.of("duration") if m.role == "later"
-    ]
-    starts += [Mention("start", "", *found.span()) for found in pattern("later_start").finditer(words.text)]
+    starts = [clock for clock in words.of("clock") if clock.role != "until"]
+    starts += [length for length in words.of("duration") if length.role == "later"]
+    starts += phrases_matching("later_start", words)
     if not words.of("alarm") and "alarm" not in words.values("noun"):  # Otherwise a day may say which alarm.
         starts += [m for m in words.of("period") if _is_a_start(m, words)]
     for start in starts:
@@ -146,8 +153,8 @@ def _check_end(changes: Sequence[Change], context: Context, used: set[Mention]) 
     lasting = [c for c in changes if not c.for_minutes and c.field not in ("muted_minutes", "deleted", "new_scenario")]
     # Detection that is asked for "while they weld" is turned on without a question.
     if any(weakens(change) or change.field in RANGES for change in lasting):
-        for found in pattern("open_ended").finditer(context.words.text):
-            if is_free(*found.span(), [*used, *context.words.of(*NAMES)]):
+        for end in phrases_matching("open_ended", context.words):
+            if is_free(end.start, end.end, [*used, *context.words.of(*NAMES)]):
                 raise Question("how_long_for")
 
 

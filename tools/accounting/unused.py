@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 
 from knowledge.base.wording import Joined, Phrase
-from tools.accounting.scope import possible_places, unexplained_exceptions
+from tools.accounting.scope import phrases_matching, unexplained_exceptions, unexplained_words
 from tools.arguments.cameras import covered_by, which_camera
 from tools.context import Context
 from tools.declaration import Question
 from tools.language.times import window_in
 from tools.language.unknown import qualifiers, role_by_position
-from tools.language.words import NAMES, QUANTITIES, Mention, Words, is_free, pattern
+from tools.language.words import NAMES, QUANTITIES, Mention, Words, is_free
 from tools.sites.site import Change
 
 COMPARING = ("above", "below", "at_least", "at_most")
@@ -24,7 +24,7 @@ def unused_by(changes: Sequence[Change], context: Context, used: set[Mention]) -
     """The places, amounts, times and exceptions that these changes do not account for."""
     words = context.words
     left = [*_places(changes, context), *_amounts(changes, context), *_times(changes, context)]
-    left += unexplained_exceptions(words) + possible_places(changes, words) + _other_requests(changes, words)
+    left += unexplained_exceptions(words) + unexplained_words(changes, words) + _other_requests(changes, words)
     conditions = [cue for cue in words.of("cue") if cue.value == "condition"]
     return [
         mention
@@ -85,9 +85,7 @@ def _times(changes: Sequence[Change], context: Context) -> list[Mention]:
     if any(change.field == "status" for change in changes):
         return []  # They say which alarms.
     is_timed = all(change.for_minutes or change.field == "muted_minutes" for change in changes)
-    ends = (
-        [] if is_timed else [Mention("end", "", *found.span()) for found in pattern("open_ended").finditer(words.text)]
-    )
+    ends = [] if is_timed else phrases_matching("open_ended", words)
     times = [time for time in words.of("clock", "period") if is_free(time.start, time.end, ends)]
     return ends + [time for time in times if time.kind == "clock" or not (is_timed or words.is_aside(time))]
 

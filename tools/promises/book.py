@@ -130,7 +130,7 @@ class Book(BaseModel):
             self.put_watches(setting, [watch for watch in seen if watch.writes or not watch.is_reported])
         return arrivals
 
-    def unreported(self) -> list[Watch]:
+    def take_unreported(self) -> list[Watch]:
         """Those of which nothing has been said yet. From now on they count as reported."""
         found = [watch for watch in self.all_watches if not watch.is_reported]
         for setting in {watch.change.setting for watch in found}:

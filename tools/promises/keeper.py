@@ -110,7 +110,8 @@ class Keeper:
             findings = [_caught(o.change, r, site) for r in self._unfinished for o in r.outcomes]
             findings += map(self._finding, self._see(book, site))
             # A revert that was caught in flight is simply tried again.
-            findings += [_caught(w.change, w.approval, site) for w in book.unreported() if not w.approval.is_revert]
+            in_flight = [watch for watch in book.take_unreported() if not watch.approval.is_revert]
+            findings += [_caught(watch.change, watch.approval, site) for watch in in_flight]
             self._unfinished = []
             if findings or book != self._book:
                 self._commit(book, findings)
@@ -195,7 +196,7 @@ class Keeper:
         except Exception as error:  # Whatever went wrong, the writes above must be reported.
             return [failure(watch.change, watch.approval, "unverified", error) for watch in watches], []
         others = [self._finding(arrival) for arrival in self._see(book, site) if arrival.watch.is_reported]
-        book.unreported()
+        book.take_unreported()
         return [sent.outcome(watch.change, watch.approval, site) for watch in watches], others
 
     def _put_back(self, due: list[Revert], site: Snapshot) -> None:
