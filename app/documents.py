@@ -93,7 +93,7 @@ class Documents:
             self._is_registered = True
             try:
                 write_register(self.library.database, self.library.originals)
-            except (OSError, UserError):  # On a full disk the last one stands.
+            except OSError, UserError:  # On a full disk the last one stands.
                 self._is_registered = False
 
     def _publish(self) -> None:

@@ -32,13 +32,13 @@ class Line:
     cell: int | None = None
     """Of a ruled table."""
 
-    def shares_row(self, other: "Line") -> bool:
+    def shares_row(self, other: Line) -> bool:
         return abs(self.y0 + self.y1 - other.y0 - other.y1) < max(self.size, other.size)
 
-    def shares_column(self, other: "Line") -> bool:
+    def shares_column(self, other: Line) -> bool:
         return self.x0 < other.x1 and other.x0 < self.x1
 
-    def take_in(self, other: "Line") -> None:
+    def take_in(self, other: Line) -> None:
         self.x0, self.y0 = min(self.x0, other.x0), min(self.y0, other.y0)
         self.x1, self.y1 = max(self.x1, other.x1), max(self.y1, other.y1)
 

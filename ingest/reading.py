@@ -99,7 +99,7 @@ def _line_ids(rows: list[Band]) -> set[int]:
 def _declared_label(document: pymupdf.Document, number: int) -> str:
     try:
         return str(document[number - 1].get_label())[:20]
-    except (IndexError, ValueError):  # Labels that do not start at the first page.
+    except IndexError, ValueError:  # Labels that do not start at the first page.
         return ""
 
 

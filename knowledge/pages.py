@@ -37,7 +37,7 @@ class Outline(NamedTuple):
     headings: tuple[tuple[int, str], ...] = ()
     table_header: str = ""
 
-    def after(self, block: Block) -> "Outline":
+    def after(self, block: Block) -> Outline:
         if block.kind == "heading":
             return Outline((*(outer for outer in self.headings if outer[0] < block.rank), (block.rank, block.text)))
         header = block.text if block.kind == "header" else self.table_header if block.kind == "row" else ""

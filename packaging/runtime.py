@@ -10,7 +10,7 @@ import notices
 import qt_trim
 from workshop import HERE, Source, cached, copy, emptied, link, prune, remove, run
 
-PYTHON = "3.11"
+PYTHON = "3.15"
 INSTALLED = HERE / "installed"
 LINUX_HOME = "/opt/shiftmate"
 PACK_NAME = "shiftmate-models.zip"

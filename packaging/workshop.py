@@ -93,7 +93,7 @@ class Source:
     commit: str
 
     @classmethod
-    def unpack(cls, folder: Path) -> "Source":
+    def unpack(cls, folder: Path) -> Source:
         commit = run("git", "rev-parse", "HEAD", cwd=ROOT).strip()
         archive = emptied(folder) / "source.tar"
         run("git", "archive", "--output", archive, commit, cwd=ROOT)

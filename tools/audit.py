@@ -84,7 +84,7 @@ class Record(BaseModel):
         """With the requests that a system accepted but does not show."""
         return self.applied + [o.change for o in self.outcomes if (o.status, o.change.field) == ("accepted", "request")]
 
-    def finished(self, outcomes: list[Outcome], at: datetime) -> "Record":
+    def finished(self, outcomes: list[Outcome], at: datetime) -> Record:
         return self.model_copy(update={"at": at, "event": "finished", "outcomes": outcomes})
 
 

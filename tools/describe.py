@@ -97,7 +97,7 @@ def _length_text(minutes: int) -> Phrase:
     return Phrase("value.hours_minutes" if minutes % 60 else "value.hours", hours=minutes // 60, minutes=minutes % 60)
 
 
-def running_line(running: "Running", site: Snapshot) -> object:
+def running_line(running: Running, site: Snapshot) -> object:
     change, key = running.change, "system.overdue" if running.failure else "system.temporary"
     values = {"setting": setting_text(change.field, change.after), "value": value_text(change.field, change.back_to)}
     due = site.now + running.left + timedelta(seconds=30)  # To the nearest minute.

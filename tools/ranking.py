@@ -70,7 +70,7 @@ class Ranker:
         try:
             with np.load(path) as saved:
                 fitted = dict(saved)
-        except (OSError, ValueError, EOFError, zipfile.BadZipFile):
+        except OSError, ValueError, EOFError, zipfile.BadZipFile:
             fitted = self._fit()
             for outdated in cache_folder.glob("ranker-*.npz"):
                 outdated.unlink(missing_ok=True)

@@ -53,7 +53,7 @@ class Agent:
         turn = Turn(context, memory.language, [], settled=call)
         return self._finish(conversation, _Run(self, turn, memory, Trace(), Event(), lambda draft: None))
 
-    def _finish(self, conversation: str, run: "_Run") -> tuple[Reply, Memory]:
+    def _finish(self, conversation: str, run: _Run) -> tuple[Reply, Memory]:
         turn, trace = run.turn, run.trace
         try:
             run.decide_and_call()

@@ -164,7 +164,7 @@ class Terminal:
     def _agrees(self, key: str, in_full: bool = False) -> bool:
         try:
             answer = input(say(Phrase(key), self._language)).strip().lower()
-        except (EOFError, KeyboardInterrupt):
+        except EOFError, KeyboardInterrupt:
             return False
         return answer in ("yes", "확인") or (not in_full and answer in ("y", "네", "예"))
 

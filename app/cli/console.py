@@ -41,7 +41,7 @@ class ProgressLine:
             self._shown_at = time.monotonic()
             tell(thing)
 
-    def download(self, model: "Model", done: int) -> None:
+    def download(self, model: Model, done: int) -> None:
         self.show(model.progress(done), always=done == model.size)
 
 
@@ -55,7 +55,9 @@ def _input_lines() -> Iterator[str | None]:
             yield line if is_whole else None
 
 
-def serve_json(shape: type[T], answer: Callable[[T], Any], refuse: Callable[[UserError], dict[str, Any]]) -> None:
+def serve_json[T: BaseModel](
+    shape: type[T], answer: Callable[[T], Any], refuse: Callable[[UserError], dict[str, Any]]
+) -> None:
     """One line out for each line in, a bad one included."""
 
     def write(value: Any) -> None:
@@ -71,7 +73,7 @@ def serve_json(shape: type[T], answer: Callable[[T], Any], refuse: Callable[[Use
             write(refuse(error) | {"error": str(error)})
 
 
-def _parsed(shape: type[T], line: str) -> T:
+def _parsed[T: BaseModel](shape: type[T], line: str) -> T:
     try:
         return shape.model_validate_json(line)
     except ValidationError as error:

@@ -86,7 +86,7 @@ class ChatTemplate:
     def _probe(written: Callable[[Message], str], calls: list[Call]) -> str:
         try:
             with_text, with_calls = written(Message("assistant", "\0")), written(Message("assistant", calls=calls))
-        except (TemplateError, TypeError, ValueError):  # How templates refuse what they do not support.
+        except TemplateError, TypeError, ValueError:  # How templates refuse what they do not support.
             return ""
         before, _, after = with_text.partition("\0")
         return with_calls.removeprefix(before).removesuffix(after) if with_calls.startswith(before) else ""

@@ -56,7 +56,7 @@ class Lane(QObject):
         self._is_open = False
         self._executor.shutdown()
 
-    def _deliver(self, call: "partial[Any]") -> None:
+    def _deliver(self, call: partial[Any]) -> None:
         owner = getattr(call.func, "__self__", None)
         if self._is_open and isValid(owner):  # A dialog may have been closed meanwhile.
             call()

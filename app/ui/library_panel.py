@@ -111,7 +111,7 @@ class LibraryPanel(QWidget):
             act(item.data(DATA))
 
     def _change(
-        self, request: "Callable[[Jobs], Future[Any]]", on_error: Callable[[UserError], None] | None = None
+        self, request: Callable[[Jobs], Future[Any]], on_error: Callable[[UserError], None] | None = None
     ) -> None:
         session = self._session
         session.files_lane.run(
@@ -205,7 +205,7 @@ class LibraryPanel(QWidget):
         }
         ask_choice(self, self._text("namesake_question", file=document.name), choices, self._text("later"))
 
-    def _added(self, added: "Added") -> None:
+    def _added(self, added: Added) -> None:
         self._refusals = {path: entry for path, entry in added.items() if isinstance(entry, UserError)}
         self._new |= {d.id for d in added.values() if isinstance(d, Document) and not d.page_count}
         self._refresh()

@@ -37,7 +37,7 @@ class Translator:
         return say(Phrase(f"window.{thing}", **values) if isinstance(thing, str) else thing, self.language)
 
 
-def styled(widget: W, style: str) -> W:
+def styled[W: QWidget](widget: W, style: str) -> W:
     """The style is a #name of resources/window.qss."""
     widget.setObjectName(style)
     return widget
@@ -87,7 +87,7 @@ def restyle(widget: QWidget, style: str) -> None:
         widget.style().polish(widget)
 
 
-def named(widget: W, name: str) -> W:
+def named[W: QWidget](widget: W, name: str) -> W:
     widget.setAccessibleName(name)
     return widget
 
@@ -125,7 +125,7 @@ def picture(data: bytes, width: int, height: int) -> QPixmap:
     return fitted
 
 
-def add_actions(widget: QWidget, text: "Translator", actions: Mapping[str, tuple[Callable[[], object], str]]) -> None:
+def add_actions(widget: QWidget, text: Translator, actions: Mapping[str, tuple[Callable[[], object], str]]) -> None:
     """A context menu. Each key of the wording has what it does, and its shortcut."""
     for name, (act, keys) in actions.items():
         action = QAction(text(name), widget)

@@ -145,5 +145,5 @@ def _encoded(body: Any, media_type: str) -> dict[str, Any]:
 def _read(answer: Answer) -> Any:
     try:
         return json.loads(answer.content)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         return answer.text

@@ -44,7 +44,7 @@ class Keywords:
         ]
         self.headings = list(map(set, headings))
         self._all_headings = set[str]().union(*self.headings)
-        counts = list(map(_counts, operations, headings))
+        counts = list(map(_counts, operations, headings, strict=False))
         lengths = np.array([sum(count.values()) for count in counts])
         damping = SATURATION * (1 - LENGTH_WEIGHT + LENGTH_WEIGHT * lengths / lengths.mean())
         places: dict[str, dict[int, float]] = defaultdict(dict)

@@ -125,7 +125,7 @@ def _dates(text: str, now: datetime) -> Iterator[Mention]:
         try:
             start = _midnight(now).replace(year=year, month=month, day=day)
             yield Mention("period", (start, start + DAY), *found.span())
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             continue
 
 

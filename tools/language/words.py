@@ -68,12 +68,12 @@ class Words:
     def quote(self, mention: Mention) -> str:
         return self.text[mention.start : mention.end]
 
-    def split(self, at: str) -> list["Words"]:
+    def split(self, at: str) -> list[Words]:
         """Cut after each match of the named pattern."""
         cuts = [found.end() for found in pattern(at).finditer(self.text)]
         return [self._part(start, end) for start, end in pairwise([0, *cuts, len(self.text)]) if start < end]
 
-    def clause_of(self, mention: Mention) -> "Words":
+    def clause_of(self, mention: Mention) -> Words:
         return self._part(*self._clause_bounds(mention))
 
     def in_one_clause(self, one: Mention, other: Mention) -> bool:
@@ -84,7 +84,7 @@ class Words:
         start = max((cut for cut in cuts if cut <= mention.start), default=0)
         return start, min((cut for cut in cuts if cut >= mention.end), default=len(self.text))
 
-    def _part(self, start: int, end: int) -> "Words":
+    def _part(self, start: int, end: int) -> Words:
         inside = [m for m in self.mentions if start <= m.start and m.end <= end]
         return Words(self.text[start:end], tuple(replace(m, start=m.start - start, end=m.end - start) for m in inside))
 

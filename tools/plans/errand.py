@@ -41,5 +41,5 @@ class Errand:
     approved: dict[str, list[Any]] = field(default_factory=dict)
     """Replies to the look-ups that the operator had to confirm."""
 
-    def next(self) -> "Errand":
+    def next(self) -> Errand:
         return Errand(focus=self.focus | self.found)

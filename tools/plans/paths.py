@@ -13,7 +13,7 @@ FOR_SEARCH, FOR_EACH_STEP = 0.25, 0.15
 @dataclass(frozen=True)
 class Step:
     number: int
-    sources: dict[str, "Step"] = field(default_factory=dict)
+    sources: dict[str, Step] = field(default_factory=dict)
     """For an input, the listing from which its value is selected."""
 
     @property

@@ -35,10 +35,10 @@ class Revert(BaseModel, frozen=True):
     def authority(self) -> Record:
         return self.approval.model_copy(update={"is_revert": True})
 
-    def with_values(self, **values: Value) -> "Revert":
+    def with_values(self, **values: Value) -> Revert:
         return self.model_copy(update={"change": self.change.model_copy(update=values)})
 
-    def tried_at(self, now: datetime) -> "Revert":
+    def tried_at(self, now: datetime) -> Revert:
         pause = RETRY_PAUSES_S[min(self.tries, len(RETRY_PAUSES_S) - 1)]
         return self.model_copy(update={"tries": self.tries + 1, "next_try": now + timedelta(seconds=pause)})
 
@@ -46,7 +46,7 @@ class Revert(BaseModel, frozen=True):
         """A camera that is missing may only be hidden for now, so its value is still owed."""
         return self.change.target in site.by_id and not (site.shows(self.change) or site.shows(self.back))
 
-    def rebased_on(self, site: Snapshot) -> "Revert":
+    def rebased_on(self, site: Snapshot) -> Revert:
         """Each detection type is a promise of its own: someone adding one does not keep fire detection off."""
         made, back_to = self.change.after, self.change.back_to
         present = site.value(self.change.target, self.change.field) if self.is_overtaken_on(site) else None
@@ -86,7 +86,7 @@ class Book(BaseModel):
     watches: dict[str, tuple[Watch, ...]] = {}
     """For each setting, the oldest first, and one for each value."""
 
-    def draft(self) -> "Book":
+    def draft(self) -> Book:
         """A copy to work on, while other threads read this one."""
         return self.model_copy(update={"reverts": dict(self.reverts), "watches": dict(self.watches)})
 

@@ -34,7 +34,7 @@ class SteadyTime(BaseModel, frozen=True):
     def now(self) -> datetime:
         return self.wall + self.set_back
 
-    def advanced(self, clock: Clock) -> "SteadyTime":
+    def advanced(self, clock: Clock) -> SteadyTime:
         wall, uptime = clock.wall(), clock.uptime()
         # Across a restart of the PC this is less than has passed, but never more.
         passed = timedelta(seconds=uptime - self.uptime if uptime >= self.uptime else uptime)

@@ -38,7 +38,7 @@ class Entry(NamedTuple):
             return "open"
         return "false_alarm" if self.mark == "false_alarm" else "acknowledged"
 
-    def updated(self, seen: "Entry") -> "Entry":
+    def updated(self, seen: Entry) -> Entry:
         mark = self.mark
         if seen.is_closed and self.types and gravity_of(seen.types[0]) > gravity_of(self.types[0]):
             mark = "reopened"

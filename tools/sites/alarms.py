@@ -71,7 +71,7 @@ class Alarms:
     def __len__(self) -> int:
         return len(self.by_id)
 
-    def including(self, alarms: Iterable[Alarm]) -> "Alarms":
+    def including(self, alarms: Iterable[Alarm]) -> Alarms:
         """With these added, or in place of those with their ids."""
         changed = {alarm.id: alarm for alarm in alarms if self.by_id.get(alarm.id) != alarm}
         return replace(self, by_id={**self.by_id, **changed}) if changed else self
@@ -83,7 +83,7 @@ class Alarms:
     def _first_before(self, moment: datetime | None) -> int | None:
         return bisect_left(self._newest_first, True, key=lambda alarm: alarm.at < moment) if moment else None
 
-    def news_since(self, before: "Alarms", recent_from: datetime) -> list[Alarm]:
+    def news_since(self, before: Alarms, recent_from: datetime) -> list[Alarm]:
         """Those to announce, the gravest first: new open ones, and any that has become graver."""
 
         def is_news(alarm: Alarm) -> bool:

@@ -31,7 +31,7 @@ class Recorder:
     config: dict[str, str]
 
     @classmethod
-    def of(cls, config: dict[str, str]) -> "Recorder":
+    def of(cls, config: dict[str, str]) -> Recorder:
         """Without the other settings, a change of which is no reason to read the folder anew."""
         prefixes = ("picture_", "movie_", "target_dir", "event_gap", "camera_name")
         return cls({name: value for name, value in config.items() if name.startswith(prefixes)})

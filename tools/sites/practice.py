@@ -45,7 +45,7 @@ class PracticeSite:
         self._lock = threading.RLock()
 
     @classmethod
-    def seeded(cls, folder: Path, seed_file: Path | None = None) -> "PracticeSite":
+    def seeded(cls, folder: Path, seed_file: Path | None = None) -> PracticeSite:
         seed = read_seed(seed_file)
         site = cls(folder, seed.id if seed_file else "practice", seed)
         with site._database.transaction() as connection:

@@ -122,7 +122,7 @@ class Change(BaseModel, frozen=True):
         """Whether the value that an earlier temporary change was to go back to is now never reached."""
         return bool(self.replaces and self.replaces.back_to != (self.back_to if self.for_minutes else self.after))
 
-    def lasting(self, before: Value, after: Value) -> "Change":
+    def lasting(self, before: Value, after: Value) -> Change:
         """A change that puts the same setting back."""
         return Change(
             puts_back=True,
@@ -208,7 +208,7 @@ class Snapshot(BaseModel):
             return self.scenario_added_by(change) is not None
         return change.target in self.by_id and self.value(change.target, change.field) == change.after
 
-    def supposing(self, changes: Iterable[Change]) -> "Snapshot":
+    def supposing(self, changes: Iterable[Change]) -> Snapshot:
         """The site as it would be with these values in place."""
         changed: dict[str, dict[str, Any]] = defaultdict(dict)
         for change in changes:

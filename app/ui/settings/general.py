@@ -97,7 +97,7 @@ class ModelPage(Page):
         return self._typed() != self._saved and any(self._typed())
 
     def save(self) -> None:
-        def use(setup: "Connections") -> None:
+        def use(setup: Connections) -> None:
             setup.use_server(server, key)
 
         url, key, before = self.url.text().strip(), self.key.text(), self.session.home.settings.server

@@ -75,7 +75,7 @@ class ImportsPage(Page):
             field.clear()
 
     def save(self) -> None:
-        def add(setup: "Connections") -> Phrase:
+        def add(setup: Connections) -> Phrase:
             from app.connections import import_summary, source_of
 
             source = source_of(kind, address, secret_in, has_secret=bool(secret), **details)
@@ -100,7 +100,7 @@ class ImportsPage(Page):
             ask_choice(self, self.text("remove_import_question", name=name), choices, self.text("cancel"))
 
     def _review(self) -> None:
-        def load() -> "System":
+        def load() -> System:
             from app.connections import Connections
 
             return Connections(self.session.home).imported(name)
@@ -109,7 +109,7 @@ class ImportsPage(Page):
             name = item.data(DATA)
             self.session.setup_lane.run(load, self._offer_review, self._failed)
 
-    def _offer_review(self, system: "System") -> None:
+    def _offer_review(self, system: System) -> None:
         def approve() -> None:
             names = [item.data(DATA) for item in items if item.checkState() == Qt.CheckState.Checked]
             self.run(lambda setup: setup.review(system.name, names))

@@ -73,7 +73,7 @@ class Page(QWidget):
         else:
             go_on()
 
-    def run(self, work: "Callable[[Connections], object]") -> None:
+    def run(self, work: Callable[[Connections], object]) -> None:
         """What the work returns is shown."""
 
         def with_connections() -> object:

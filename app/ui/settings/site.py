@@ -60,7 +60,7 @@ class SitePage(Page):
         return connection != self.session.home.settings.site or bool(connection and self.password.text())
 
     def save(self) -> None:
-        def use(setup: "Connections") -> object:
+        def use(setup: Connections) -> object:
             summary = setup.use_site(connection, password)
             switch()
             clear_password()
@@ -110,7 +110,7 @@ class RolesPage(Page):
         )
 
     def save(self) -> None:
-        def save(setup: "Connections") -> None:
+        def save(setup: Connections) -> None:
             if pin != repeated:
                 raise problem("pins_differ")
             setup.set_policy(role, rules, pin or None)
