@@ -22,6 +22,11 @@ from tools.sites.connector import Connection
 from tools.sites.lookout import Lookout
 from tools.sites.practice import PracticeSite
 from tools.sites.site import SETTINGS, Site
+lazy from app.models.remote import RemoteModel
+lazy from tools.imported.openapi import read_api
+lazy from tools.sites.frigate import Frigate  # A practice site does without httpx.
+lazy from tools.sites.motion import Motion
+lazy from tools.web import checked_url
 
 NAME_SHAPE = re.compile(r"[a-z][a-z0-9-]{1,29}")
 SITE, MODEL = "site", "model"
@@ -53,9 +58,6 @@ def open_promises(home: Home, site_file: Path | None = None) -> Iterator[Promise
 
 
 def _connector(home: Home, connection: Connection, password: Callable[[], str]) -> Site:
-    from tools.sites.frigate import Frigate  # A practice site does without httpx.
-    from tools.sites.motion import Motion
-
     return (Frigate if connection.kind == "frigate" else Motion)(home.folder, connection, password)
 
 
@@ -111,8 +113,6 @@ class Connections:
         )
 
     def use_server(self, server: ModelServer, key: str) -> ModelServer:
-        from app.models.remote import RemoteModel
-
         self.authorise()
         secret = self._secret(MODEL, server.url, key) if server.has_key else ""
         with closing(RemoteModel(server, lambda: secret)) as model:
@@ -179,9 +179,6 @@ class Connections:
 
 
 def _described_by(spec: Path | None, source: Source) -> tuple[Source, list[Operation]]:
-    from tools.imported.openapi import read_api
-    from tools.web import checked_url
-
     if not spec:
         raise problem("no_spec")
     api, url = read_api(spec), checked_url(source.url)

@@ -12,7 +12,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from ingest.formats import check_file, files_in
 from ingest.passwords import Passwords
@@ -25,7 +25,6 @@ from knowledge.library import Document, Library
 from knowledge.protection import is_unlocked_copy
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 PASSING_TROUBLES = ("error.file_unreadable", "error.file_changing", "error.met_damage")
 Added = dict[Path, Document | UserError]
 
@@ -187,7 +186,7 @@ class Jobs:
         self._worker.stop()
         self._thread.join()
 
-    def _request(self, work: Callable[[], T]) -> Future[T]:
+    def _request[T](self, work: Callable[[], T]) -> Future[T]:
         if not self._may_write:
             raise problem("read_only_library")
         future: Future[T] = Future()

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from xml.etree import ElementTree
 
+lazy import mammoth  # Not for every start of a worker to wait for.
+
 from ingest.formats import MAX_UNPACKED_MEGABYTES, Format
 from knowledge.base.wording import problem
 
@@ -30,8 +32,6 @@ def office_html(path: Path, kind: Format) -> str:
 
 
 def _docx(path: Path) -> str:
-    import mammoth  # Not for every start of a worker to wait for.
-
     with path.open("rb") as file:
         converted = mammoth.convert_to_html(
             file,

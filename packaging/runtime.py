@@ -18,7 +18,7 @@ LLAMA = "llama-cpp-python"
 TESSDATA = Path("/usr/share/tesseract-ocr/5/tessdata")
 LIBRARY = {"linux": f"lib/python{PYTHON}", "windows": "Lib"}
 WHEELS = {"linux": "x86_64-manylinux_2_36", "windows": "x86_64-pc-windows-msvc"}
-UNUSED_STANDARD = ("test", "idlelib", "tkinter", "turtledemo", "ensurepip", "lib2to3", "config-*", "**/__pycache__")
+UNUSED_STANDARD = ("test", "idlelib", "tkinter", "turtledemo", "ensurepip", "config-*", "**/__pycache__")
 UNUSED_IN_WHEELS = (
     *("bin", "Scripts", ".lock", "*.chm", "pymupdf/mupdf-devel", "shiboken6/vcamp*"),
     *("pythonwin", "win32comext", "adodbapi", "isapi"),
@@ -72,7 +72,7 @@ def _python(system: str, home: Path) -> Path:
         whole = windows_python()
         for name in ("Lib", "DLLs"):
             copy(whole / name, home / name)
-        prune(home / "DLLs", "_tkinter*", "_test*", "_msi*", "*.pdb")
+        prune(home / "DLLs", "_tkinter*", "_test*", "*.pdb")
         # Beside the .exe, Windows finds them with no PATH. The C++ runtime is among them.
         for path in [*(whole / "Library/bin").glob("*.dll"), *whole.glob("*.dll")]:
             copy(path, home / path.name)

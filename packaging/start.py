@@ -97,7 +97,7 @@ def install_packages(extras: str) -> None:
 
 
 def main(arguments: list[str]) -> None:
-    if sys.version_info < (3, 15):  # noqa: UP036 (this runs before anything has checked)
+    if sys.version_info < (3, 15):
         sys.exit("Shiftmate needs Python 3.15 or later.")
     is_test = arguments[:1] == ["test"]
     libraries = FOR_QT if is_test else FOR_QT | FOR_WINDOW if os.environ.get("DISPLAY") else {}

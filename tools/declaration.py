@@ -1,7 +1,5 @@
 """One typed declaration for each tool. Its schema, grammar, reading, dialog and help all follow from it."""
 
-from __future__ import annotations
-
 import inspect
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field

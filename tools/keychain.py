@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote, quote_plus
 
+lazy import keyring.errors  # Slow to import, and many sites need no secret.
+
 from knowledge.base.files import fingerprint
 from knowledge.base.wording import problem
 
@@ -28,24 +30,18 @@ class Keychain:
     def secret(self, name: str, address: str) -> str:
         if given := os.environ.get(self.variable(name)):
             return given
-        import keyring.errors  # Slow to import, and many sites need no secret.
-
         with suppress(keyring.errors.KeyringError):
             if kept := keyring.get_password(self._service, f"{name} {address}"):
                 return kept
         raise problem("no_secret", name=name, variable=self.variable(name))
 
     def keep(self, name: str, address: str, secret: str) -> None:
-        import keyring.errors
-
         try:
             keyring.set_password(self._service, f"{name} {address}", secret)
         except keyring.errors.KeyringError:
             raise problem("no_keyring", variable=self.variable(name)) from None
 
     def forget(self, name: str, address: str) -> None:
-        import keyring.errors
-
         with suppress(keyring.errors.KeyringError):
             keyring.delete_password(self._service, f"{name} {address}")
 

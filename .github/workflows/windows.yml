@@ -25,6 +25,10 @@ jobs:
         with:
           micromamba-binary-path: /usr/local/bin/micromamba
           init-shell: none
+      - name: Take Python 3.15, since Debian's own is too old for the build scripts
+        run: |
+          micromamba create --yes --prefix /opt/python --override-channels --channel conda-forge python=3.15
+          ln --symbolic /opt/python/bin/python3 /usr/local/bin/python3
       - name: Build the .deb, and make the model pack with it
         run: |
           apt-get install --yes --no-install-recommends "$(python3 packaging/build.py deb)"

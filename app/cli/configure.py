@@ -8,14 +8,15 @@ from typing import get_args
 from app.cli.console import ProgressLine, printable, read_secret
 from app.home import Home, ModelServer
 from knowledge.base.wording import Language, Phrase, problem, say
+lazy from app.assistant import Options, open_assistant
+lazy from app.cli.systems import asked_secret, connections
+lazy from app.models.catalogue import CHAT_PROFILES, ESSENTIAL_PROFILES, catalogued
+lazy from app.models.choice import choose, load_or_fall_back
+lazy from app.models.store import ModelStore
+lazy from tools.builtin import governed_tools
 
 
 def model(options: Namespace) -> int:
-    from app.cli.systems import asked_secret, connections
-    from app.models.catalogue import CHAT_PROFILES
-    from app.models.choice import choose, load_or_fall_back
-    from app.models.store import ModelStore
-
     home, store, progress = Home(), ModelStore(), ProgressLine()
     choice = options.choice
     if choice and "://" in choice:
@@ -36,10 +37,6 @@ def model(options: Namespace) -> int:
 
 
 def make_pack(options: Namespace) -> int:
-    from app.assistant import Options, open_assistant
-    from app.models.catalogue import CHAT_PROFILES, ESSENTIAL_PROFILES, catalogued
-    from app.models.store import ModelStore
-
     for unknown in set(options.profiles) - set(CHAT_PROFILES):
         raise problem("bad_argument", name=unknown, cause=", ".join(CHAT_PROFILES))
     store, progress = ModelStore(), ProgressLine()
@@ -55,8 +52,6 @@ def make_pack(options: Namespace) -> int:
 
 
 def import_pack(options: Namespace) -> int:
-    from app.models.store import ModelStore
-
     ModelStore().take_pack(options.file)
     return 0
 
@@ -72,9 +67,6 @@ def setting(options: Namespace) -> int:
 
 
 def access(options: Namespace) -> int:
-    from app.cli.systems import connections
-    from tools.builtin import governed_tools
-
     home = Home()
     rules = {"allowed": options.allow, "supervisor": options.supervise, "forbidden": options.forbid}
     named = {tool: rule for rule, tools in rules.items() for tool in tools}

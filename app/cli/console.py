@@ -4,17 +4,14 @@ import getpass
 import sys
 import time
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ValidationError
 from pydantic_core import to_json
 
 from knowledge.base.wording import UserError, problem, say
+lazy from app.models.catalogue import Model  # It would load llama.cpp for every command.
 
-if TYPE_CHECKING:  # It would load llama.cpp for every command.
-    from app.models.catalogue import Model
-
-T = TypeVar("T", bound=BaseModel)
 LONGEST_LINE = 100_000  # characters
 PROGRESS_EVERY_S = 1
 

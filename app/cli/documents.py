@@ -17,6 +17,7 @@ from ingest.watching import trouble_with
 from knowledge.base.wording import Joined, Phrase, UserError, problem
 from knowledge.library import SITE_DOCUMENTS, Document, checked_source
 from knowledge.status import status_of
+lazy from app.cli.systems import connections
 
 LONGEST_QUESTION = 1000  # characters
 
@@ -119,8 +120,6 @@ def remove(options: Namespace) -> int:
 
 def release(options: Namespace) -> int:
     """Withholding needs no PIN, since it only tightens."""
-    from app.cli.systems import connections
-
     if options.is_released:
         connections().authorise()
     with _opened() as documents:

@@ -11,6 +11,8 @@ from typing import Any
 
 from knowledge.base.damage import Audience, untold_damage
 from knowledge.base.wording import UserError
+lazy from app.cli.console import tell  # `--help` does without pydantic.
+lazy from app.home import data_folder
 
 INTERRUPTED = 130
 
@@ -165,9 +167,6 @@ def main() -> int:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding=encoding, errors="replace")
     options = parser().parse_args()
-    from app.cli.console import tell  # `--help` does without pydantic.
-    from app.home import data_folder
-
     try:
         return int(pkgutil.resolve_name(f"app.cli.{options.run}")(options))
     except (UserError, OSError) as error:

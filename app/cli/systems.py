@@ -14,6 +14,10 @@ from knowledge.base.wording import Phrase, problem
 from tools.imported.toolbox import Catalogue, Toolbox
 from tools.keychain import Keychain
 from tools.sites.connector import Connection
+lazy from app.models.catalogue import catalogued
+lazy from app.models.store import ModelStore
+lazy from knowledge.embedding import Embedder
+lazy from tools.imported.openapi import read_api
 
 LONGEST_REQUEST = 1000  # characters
 
@@ -99,11 +103,6 @@ def remove_import(options: Namespace) -> int:
 
 
 def search(options: Namespace) -> int:
-    from app.models.catalogue import catalogued
-    from app.models.store import ModelStore
-    from knowledge.embedding import Embedder
-    from tools.imported.openapi import read_api
-
     catalogue = options.spec and Catalogue.of(read_api(options.spec).operations)
     home, store, model = Home(), ModelStore(), catalogued("embedder")
     embedder = (

@@ -7,12 +7,13 @@ from app.cli.console import printable, read_secret, tell
 from app.home import Home
 from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Phrase
+lazy from app.doctor import examine, write_bundle
+lazy from app.models.store import ModelStore
+lazy from app.restore import present_settings
+lazy from app.restore import restore as restore_from
 
 
 def doctor(options: Namespace) -> int:
-    from app.doctor import examine, write_bundle
-    from app.models.store import ModelStore
-
     home, findings = Home(), []
     for finding in examine(home, ModelStore()):
         findings.append(finding)
@@ -29,9 +30,6 @@ def backup(options: Namespace) -> int:
 
 
 def restore(options: Namespace) -> int:
-    from app.restore import present_settings
-    from app.restore import restore as restore_from
-
     home = Home()
     pin = read_secret(printable(Phrase("terminal.pin"))) if present_settings(home).access.pin_hash else ""
     print(printable(Phrase("setup.restored", path=restore_from(home, options.file, pin))))

@@ -13,6 +13,7 @@ from app.models.local import LocalModel
 from app.models.store import ModelStore, OnDownload
 from knowledge.base.wording import Joined, Phrase, UserError
 from tools.keychain import Keychain
+lazy from app.models.remote import RemoteModel  # Only then is httpx needed.
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,6 @@ def choose(home: Home, setting: str | None, store: ModelStore, on_download: OnDo
 
 def load_or_fall_back(home: Home, store: ModelStore, on_download: OnDownload, wait_for_download: bool) -> Running:
     if server := home.settings.server:
-        from app.models.remote import RemoteModel  # Only then is httpx needed.
-
         remote = RemoteModel(server, partial(Keychain(home.folder).secret, MODEL, server.url))
         return Running(Model(profile="server", title=f"{server.model} ({server.url})", capable=True), remote)
     setting = home.settings.model

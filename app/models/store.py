@@ -13,6 +13,8 @@ from app.models.catalogue import CHAT_PROFILES, PROFILES, Model, catalogued
 from app.models.pack import unpack, write_pack
 from knowledge.base.files import fingerprint, replacing, sha256_of
 from knowledge.base.wording import UserError, problem
+lazy from app.models.convert import convert  # Slow to import, and seldom needed.
+lazy from app.models.download import download  # Only a first start pays for importing httpx.
 
 OnDownload = Callable[[Model, int], None]
 RANKING = re.compile(r"ranker-[0-9a-f]+\.npz")
@@ -126,8 +128,6 @@ class ModelStore:
         return self.folder / f"{model.profile}.unobtainable"
 
     def _download(self, model: Model, on_download: OnDownload) -> None:
-        from app.models.download import download  # Only a first start pays for importing httpx.
-
         host = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
         folder = self.folder if model.is_gguf else self.folder / f"{model.profile}-download"
         folder.mkdir(exist_ok=True)
@@ -143,23 +143,17 @@ class ModelStore:
                 )
             finished += file.size
         if not model.is_gguf:
-            _convert(folder, self.path_of(model))
+            convert(folder, self.path_of(model))
             shutil.rmtree(folder)
 
     def _converted(self, folder: Path) -> Path:
         versions = sorted((file.name, file.stat().st_mtime_ns) for file in folder.glob("*.safetensors"))
         output = self.folder / f"own-{fingerprint(folder.resolve(), versions)}.gguf"
         if not output.exists():
-            _convert(folder, output)
+            convert(folder, output)
         return output
 
 
 def _stamp(path: Path) -> str:
     status = path.stat()
     return f"{status.st_size}-{status.st_mtime_ns}"
-
-
-def _convert(folder: Path, output: Path) -> None:
-    from app.models.convert import convert  # Slow to import, and seldom needed.
-
-    convert(folder, output)

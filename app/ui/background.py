@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, Signal
 from shiboken6 import isValid
@@ -13,7 +13,6 @@ from app.models.chat import Stopped
 from knowledge.base.wording import UserError, explained
 
 log = logging.getLogger(__name__)
-T = TypeVar("T")
 
 
 class Lane(QObject):
@@ -28,7 +27,7 @@ class Lane(QObject):
         self._is_open = True
         self._arrived.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
-    def run(
+    def run[T](
         self,
         work: Callable[[], T],
         on_done: Callable[[T], object] = lambda result: None,

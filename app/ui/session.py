@@ -1,7 +1,5 @@
 """The window's hold on the assistant, which starts behind it and may change model while it runs."""
 
-from __future__ import annotations
-
 import gc
 import threading
 import time

@@ -1,7 +1,6 @@
 """Small pieces that the window's parts share."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from PySide6.QtCore import QLocale, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QAction, QImage, QPixmap, QWheelEvent
@@ -23,7 +22,6 @@ from PySide6.QtWidgets import (
 from knowledge.base.visible import displayable
 from knowledge.base.wording import Language, Phrase, say
 
-W = TypeVar("W", bound=QWidget)
 RICH_WIDTH = 300
 
 

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
 from weakref import WeakSet
 
 from filelock import FileLock
@@ -15,7 +14,6 @@ from knowledge.base.files import replacing
 from knowledge.base.salvage import SALVAGED, DamageError, connect, is_damage, is_sound, salvage
 from knowledge.base.wording import Phrase, UserError, explained, problem
 
-T = TypeVar("T")
 LARGEST_CHECKED_AT_OPENING = 4_000_000  # bytes; in a larger file, damage is found when it is met
 
 
@@ -77,7 +75,7 @@ class Database:
             finally:
                 self._in_transaction = False
 
-    def atomically(self, work: Callable[[sqlite3.Connection], T]) -> T:
+    def atomically[T](self, work: Callable[[sqlite3.Connection], T]) -> T:
         """A transaction that is run again if it meets damage."""
         with suppress(InterruptedByDamage), self.transaction() as connection:
             return work(connection)

@@ -10,6 +10,8 @@ from knowledge.index.engine import Engine, Point, Vector
 from knowledge.index.split import SplitEngine
 from knowledge.library import UNFINISHED, Document, Library
 from knowledge.page_store import MOST_EMBEDDED, StoredPage
+lazy from knowledge.index.client import ClientEngine  # qdrant-client takes a second to import.
+lazy from knowledge.index.edge import EdgeEngine
 
 REBUILD_BATCH = 64
 POINTS_A_PAGE = MOST_EMBEDDED + 1
@@ -20,16 +22,11 @@ SETTINGS = "terms 1, passages 1"
 def open_engine(location: str, folder: Path, library: Library, embedder: Embedder, role: str | None) -> Engine:
     """The role is that in a shared library: "publish", "read" or none."""
 
-    # Each engine is imported only when chosen: qdrant-client alone takes about a second.
     def embedded(name: str) -> Engine:
-        from knowledge.index.edge import EdgeEngine
-
         return EdgeEngine(folder / name, embedder.size)
 
     if not location:
         return embedded("index")
-    from knowledge.index.client import ClientEngine
-
     engine = ClientEngine(location, f"shiftmate-{library.fact('id')}", embedder.size, may_create=role != "read")
     if role == "publish" or (not role and "://" in location):
         return SplitEngine(engine, lambda: embedded("index-withheld"), library.withheld_ids)

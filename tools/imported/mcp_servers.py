@@ -5,7 +5,7 @@ import os
 from collections.abc import Awaitable, Callable
 from contextlib import ExitStack, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import anyio
 import httpx2
@@ -24,7 +24,6 @@ from tools.imported.source import Source, Values
 from tools.keychain import without_secrets
 from tools.web import LARGEST_REPLY_MB, LONGEST_CAUSE, NoAnswer, checked_url, trust
 
-T = TypeVar("T")
 TIMEOUT_S = 30
 
 
@@ -78,7 +77,7 @@ class McpCaller:
     def _cleaned(self, value: Any) -> Any:
         return without_secrets(value, [self._secret])
 
-    def _ask(self, question: Callable[[Client], Awaitable[T]]) -> T:
+    def _ask[T](self, question: Callable[[Client], Awaitable[T]]) -> T:
         async def in_time() -> T:
             with anyio.fail_after(TIMEOUT_S):
                 return await question(client)

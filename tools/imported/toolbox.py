@@ -18,6 +18,9 @@ from tools.imported.operation import Operation
 from tools.imported.retrieval import Retrieval, texts_to_embed
 from tools.imported.source import Caller, Source
 from tools.keychain import Keychain
+lazy from tools.imported.http import HttpCaller
+lazy from tools.imported.mcp_servers import McpCaller  # The MCP SDK takes a second to import.
+lazy from tools.imported.plugins import PluginCaller
 
 
 class Catalogue(BaseModel):
@@ -51,17 +54,10 @@ def _vectors(texts: Sequence[str], embedder: Embedder, folder: Path) -> Vectors:
 
 
 def open_caller(source: Source, secret: str) -> Caller:
-    # Each is imported only when it is used: the MCP SDK alone takes a second.
     if source.kind == "openapi":
-        from tools.imported.http import HttpCaller
-
         return HttpCaller(source, secret)
     if source.kind == "mcp":
-        from tools.imported.mcp_servers import McpCaller
-
         return McpCaller(source, secret)
-    from tools.imported.plugins import PluginCaller
-
     return PluginCaller(source)
 
 

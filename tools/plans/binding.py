@@ -7,6 +7,8 @@ from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from typing import Any
 
+lazy import jsonschema  # Slow to import.
+
 from knowledge.base.wording import problem
 from knowledge.terms import stem
 from tools.imported.graph import LABEL_MAPS
@@ -101,8 +103,6 @@ def pairs_for(field: Input, item: Item) -> list[Item] | None:
 
 def checked_value(field: Input, value: Any) -> Any:
     """Of the type that the operation wants, and within its limits."""
-    import jsonschema  # Slow to import.
-
     kind = field.shape.get("type")
     if isinstance(value, str) and kind not in (None, "string"):
         with suppress(ValueError, RecursionError):

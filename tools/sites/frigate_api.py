@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from knowledge.base.wording import UserError, problem
 from tools.sites.connector import TIMEOUT_S, Connection
@@ -18,8 +18,6 @@ BETWEEN_LOGINS_S = 1.1
 RENEWED_AFTER_S = 1800  # A token holds the role, so only a new one shows that the role has changed.
 TOO_MANY = 429
 NOT_RUNNING = (502, 503, 504)
-
-T = TypeVar("T")
 
 
 class FrigateApi:
@@ -55,7 +53,7 @@ class FrigateApi:
 
         return self._logged_in(converse)
 
-    def _logged_in(self, attempt: Callable[[dict[str, str]], T]) -> T:
+    def _logged_in[T](self, attempt: Callable[[dict[str, str]], T]) -> T:
         if self._token and time.monotonic() >= self._renew_at:
             self._renew_at = time.monotonic() + RENEWED_AFTER_S
             with suppress(UserError):  # The old token is still good.

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QLayout, QLineEdit, QWidget
 
@@ -12,8 +12,6 @@ from knowledge.base.wording import UserError
 
 if TYPE_CHECKING:
     from app.connections import Connections
-
-W = TypeVar("W", bound=QWidget)
 
 
 class Page(QWidget):
@@ -34,7 +32,7 @@ class Page(QWidget):
         """For a page whose actions are the supervisor's, once there is one."""
         self._pin.setVisible(bool(self.session.home.settings.access.pin_hash))
 
-    def add(self, key: str, widget: W, beside: QLayout | None = None) -> W:
+    def add[W: QWidget](self, key: str, widget: W, beside: QLayout | None = None) -> W:
         self._rows[widget] = self.form.rowCount()
         self.form.addRow(caption := label(self.text(key)), beside or row(widget))
         caption.setWordWrap(False)
