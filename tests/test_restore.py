@@ -15,6 +15,7 @@ from knowledge.base.wording import UserError
 from tools.access import Access, Policy
 from tools.audit import Audit
 from tools.sites.connector import Connection
+from tools.sites.drills import raise_alarm
 from tools.sites.practice import PracticeSite
 
 OLD_SITE, NEW_SITE = (Connection(kind="frigate", url=f"http://192.0.2.{n}") for n in (1, 2))
@@ -86,7 +87,7 @@ def test_what_records_the_site_stays_and_a_new_pc_takes_the_backups(home, backup
     def alarms(where, new=0):
         with closing(PracticeSite.seeded(where.folder)) as site:
             for _ in range(new):
-                site.raise_alarm()
+                raise_alarm(site)
             return len(site.snapshot().alarms)
 
     home.update(site=OLD_SITE)

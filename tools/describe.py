@@ -28,6 +28,8 @@ def value_text(field: str, value: Value) -> object:
         return Joined(map(type_name, value)) if value else Phrase("value.nothing")
     if field == "status":
         return Phrase(f"status.{value}")
+    if field == "owner":
+        return value or Phrase("value.nobody")
     if field == "deleted":
         return Phrase("value.deleted" if value else "value.kept")
     if isinstance(value, bool):

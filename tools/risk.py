@@ -42,6 +42,8 @@ def weakens(change: Change) -> bool:
             return after > before
         case "status", _, status:
             return status != "open"
+        case "owner", _, _:
+            return False
     return change.field != "new_scenario" and bool(change.after)
 
 

@@ -20,6 +20,7 @@ from ingest.worker import Worker
 from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Joined, Phrase, UserError, problem
 from tools.access import Access
+from tools.sites.drills import raise_alarm
 from tools.sites.practice import PracticeSite
 
 if TYPE_CHECKING:
@@ -110,7 +111,7 @@ class Session(QObject):
     def raise_practice_alarm(self) -> None:
         site = self.assistant.site
         if isinstance(site, PracticeSite):
-            self.site_lane.run(site.raise_alarm, lambda _: self.look())
+            self.site_lane.run(partial(raise_alarm, site), lambda _: self.look())
 
     def follow_site_setting(self) -> None:
         def switch() -> None:

@@ -13,7 +13,7 @@ from tools.language.times import DAY
 from tools.language.unknown import qualifiers
 from tools.language.words import NAMES, QUANTITIES, Mention, Words, compiled, is_free, pattern
 from tools.risk import weakens
-from tools.sites.site import RANGES, Change
+from tools.sites.site import ALARM_FIELDS, RANGES, Change
 
 WHOLE_CAMERA = ("muted_minutes", "monitoring", "sensitivity")
 LONGEST_BARE_TIME = 3  # words in a clause that may only say when
@@ -24,7 +24,7 @@ def check_scope(changes: Sequence[Change], context: Context, used: set[Mention])
     """Raises the question to ask. `used` holds the words that gave a value, and those of any free text."""
     _check_exceptions(changes, context)
     _check_places(changes, context, used)
-    settings = [change for change in changes if change.field != "status"]
+    settings = [change for change in changes if change.field not in ALARM_FIELDS]
     if settings:
         _check_extension(settings, context)
         _check_start(context, used)

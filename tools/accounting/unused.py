@@ -10,7 +10,7 @@ from tools.declaration import Question
 from tools.language.times import window_in
 from tools.language.unknown import qualifiers, role_by_position
 from tools.language.words import NAMES, QUANTITIES, Mention, Words, is_free
-from tools.sites.site import Change
+from tools.sites.site import ALARM_FIELDS, Change
 
 COMPARING = ("above", "below", "at_least", "at_most")
 
@@ -76,13 +76,13 @@ def _amounts(changes: Sequence[Change], context: Context) -> list[Mention]:
         is_replaced = amount.role == "from" and not words.text[: amount.start].lower().endswith("from ")
         return is_replaced or is_filter or (amount.value in present and amount.role in ("", "to", "from"))
 
-    described = window_in(words, context.site.now)[2] if any(c.field == "status" for c in changes) else []
+    described = window_in(words, context.site.now)[2] if any(c.field in ALARM_FIELDS for c in changes) else []
     return [amount for amount in words.of(*QUANTITIES) if amount not in described and not is_remark(amount)]
 
 
 def _times(changes: Sequence[Change], context: Context) -> list[Mention]:
     words = context.words
-    if any(change.field == "status" for change in changes):
+    if any(change.field in ALARM_FIELDS for change in changes):
         return []  # They say which alarms.
     is_timed = all(change.for_minutes or change.field == "muted_minutes" for change in changes)
     ends = [] if is_timed else phrases_matching("open_ended", words)

@@ -11,6 +11,7 @@ from tools.builtin import (
     history,
     scenarios,
     shift,
+    snapshot,
     system,
 )
 from tools.declaration import Tool
@@ -26,6 +27,7 @@ def builtin_tools() -> dict[str, Tool]:
         history,
         handover,
         shift,
+        snapshot,
         system,
         documents,
         gateway,

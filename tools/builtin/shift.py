@@ -5,13 +5,11 @@ from knowledge.evidence import evidence_for
 from knowledge.pages import Citation
 from tools.alarm_search import AlarmSearch
 from tools.arguments.alarms import AlarmScope
-from tools.arguments.cameras import Scope, which_camera
-from tools.arguments.filters import Order, TypeFilter
+from tools.arguments.cameras import Scope
+from tools.arguments.filters import TypeFilter
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import alarm_line, bullets, full_label, type_name
-from tools.sites.alarms import Alarm
-from tools.sites.site import Camera
+from tools.describe import alarm_line, bullets, type_name
 
 
 @tool("knowledge")
@@ -42,19 +40,3 @@ def get_alarm_procedure(
         citations += [citation for citation in answer if citation.quote not in [cited.quote for cited in citations]]
     heading = alarm_line(alarm, context.site) if alarm else Phrase("alarms.count", count=0, filters=filters)
     return Result(bullets(heading, rows), about=[alarm.id] if alarm else [], citations=citations)
-
-
-@tool("meta")
-def get_snapshot(context: Context, alarms: AlarmScope = None, cameras: Scope = None, only: Order = None) -> Result:
-    """Show the picture of one alarm, or what one camera sees now."""
-    site = context.site
-    thing: object = None
-    if alarms or only or "alarm" in context.words.values("noun"):
-        found = AlarmSearch(context, alarms, cameras).found()
-        thing = next(iter(found[::-1] if only == "oldest" else found), None)
-    elif len(ids := cameras or context.focus.ids) == 1:
-        thing = site.by_id.get(ids[0])
-    if not isinstance(thing, Camera | Alarm):
-        raise which_camera(context)
-    picture, name = context.services.site.picture(thing), full_label(thing.id, site)
-    return Result(name if picture else Phrase("cameras.no_picture", name=name), about=[thing.id], picture=picture)

@@ -14,7 +14,7 @@ from tools.promises.ledger import Ledger
 from tools.promises.reports import Finding, Report, reports_of
 from tools.promises.writing import failure, send
 from tools.risk import weakens
-from tools.sites.site import SETTINGS, Change, Site, Snapshot, Timer, setting_of
+from tools.sites.site import ALARM_FIELDS, SETTINGS, Change, Site, Snapshot, Timer, setting_of
 
 MINUTE = timedelta(minutes=1)
 WATCH_MINUTES = 15
@@ -156,7 +156,7 @@ class Keeper:
     def _read(self) -> Snapshot:
         changes = [*(w.change for w in self._book.all_watches), *(running.change for running in self.running())]
         changes += [outcome.change for record in self._unfinished for outcome in record.outcomes]
-        return self._site().snapshot(with_alarms=any(change.field == "status" for change in changes))
+        return self._site().snapshot(with_alarms=any(change.field in ALARM_FIELDS for change in changes))
 
     def _see(self, book: Book, site: Snapshot) -> list[Arrival]:
         now = self._ledger.now()

@@ -7,7 +7,7 @@ from itertools import groupby, islice
 from knowledge.base.wording import explained, language_of, say
 from tools.audit import Outcome, Record, Status
 from tools.promises.clock import Clock
-from tools.sites.site import Change, Site, Snapshot
+from tools.sites.site import ALARM_FIELDS, Change, Site, Snapshot
 
 READ_BACK_PAUSES_S = (0.2, 0.4, 0.8)
 MOST_TIMEOUTS_IN_A_ROW = 3
@@ -63,7 +63,7 @@ def send(changes: Sequence[Change], site: Site) -> Sent:
 
 def _batches(changes: Sequence[Change]) -> Iterator[list[Change]]:
     """Alarms go many at a time, since no revert is made while they are being written."""
-    for _, run in groupby(changes, lambda c: (c.after, c.reason) if c.field == "status" else c.setting):
+    for _, run in groupby(changes, lambda c: (c.field, c.after, c.reason) if c.field in ALARM_FIELDS else c.setting):
         while batch := list(islice(run, LARGEST_BATCH)):
             yield batch
 

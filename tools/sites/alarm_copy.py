@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 
 from knowledge.base.wording import UserError, problem
 from tools.sites.alarms import Alarm, Alarms, AlarmStatus, gravity_of
+from tools.sites.site import Change
 from tools.sites.store import SiteStore
 
 FIRST_NUMBER = 1001
@@ -31,6 +32,7 @@ class Entry(NamedTuple):
     mark: Literal[AlarmStatus, "reopened"] = "open"
     """How it was closed here, if at all. It is reopened by becoming graver, whatever the system says."""
     reason: str = ""
+    owner: str = ""
 
     @property
     def status(self) -> AlarmStatus:
@@ -44,7 +46,7 @@ class Entry(NamedTuple):
             mark = "reopened"
         elif mark == "reopened" and not seen.is_closed:
             mark = "open"
-        return seen._replace(number=self.number, mark=mark, reason=self.reason)
+        return seen._replace(number=self.number, mark=mark, reason=self.reason, owner=self.owner)
 
 
 class AlarmCopy:
@@ -87,6 +89,8 @@ class AlarmCopy:
             self.record(entry for entry in meanwhile if entry.own_id not in self._entries or entry.mark != "open")
             for entry in (entry for entry in meanwhile if entry.mark != "open"):
                 self.amend(entry.own_id, mark=entry.mark, reason=entry.reason)
+            for entry in (entry for entry in meanwhile if entry.owner):
+                self.amend(entry.own_id, owner=entry.owner)
         return True
 
     def save(self) -> None:
@@ -130,6 +134,10 @@ class AlarmCopy:
                 self._change(self._entries[own_id]._replace(**fields))  # type: ignore[arg-type]
             self._save()
 
+    def assign(self, *changes: Change) -> None:
+        """No system that Shiftmate connects to knows of owners, so they are kept here alone."""
+        self.amend(*(self.named(change.target).own_id for change in changes), owner=changes[0].after)
+
     @property
     def since(self) -> float | None:
         return self._since
@@ -165,7 +173,7 @@ class AlarmCopy:
 
     def _alarm(self, entry: Entry) -> Alarm:
         reason = "" if entry.status == "open" else entry.reason
-        return Alarm(self._name(entry), entry.camera, entry.types, _moment(entry.at), entry.status, reason)
+        return Alarm(self._name(entry), entry.camera, entry.types, _moment(entry.at), entry.status, reason, entry.owner)
 
     def _hold(self, entry: Entry) -> None:
         self._entries[entry.own_id] = entry

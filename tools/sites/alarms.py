@@ -41,6 +41,8 @@ class Alarm:
     at: datetime
     status: AlarmStatus = "open"
     reason: str = ""
+    owner: str = ""
+    """The name of the person to whom it is assigned."""
 
     @property
     def is_grave(self) -> bool:

@@ -13,7 +13,7 @@ from tools.sites.frigate_labels import label_of, target_of
 from tools.sites.frigate_pictures import alarm_picture, live_picture
 from tools.sites.frigate_reviews import Reviews
 from tools.sites.frigate_state import FrigateState, read_state
-from tools.sites.site import Area, Camera, Change, SiteField, Snapshot
+from tools.sites.site import ALARM_FIELDS, Area, Camera, Change, SiteField, Snapshot
 from tools.sites.store import SiteStore
 
 # Of motion.threshold. Useful values are low, so the scale is steep only where a camera is as good as off.
@@ -43,10 +43,10 @@ class Frigate:
     def writable(self) -> frozenset[SiteField]:
         state = self._state()
         if not state.is_admin:
-            return frozenset({"status"})
+            return frozenset(ALARM_FIELDS)
         if state.version < FIRST_WITH_LIVE_CONFIG:
-            return frozenset({"status", "monitoring"})
-        return frozenset({"status", "monitoring", "sensitivity", "targets"})
+            return frozenset({*ALARM_FIELDS, "monitoring"})
+        return frozenset({*ALARM_FIELDS, "monitoring", "sensitivity", "targets"})
 
     def snapshot(self, with_alarms: bool = True) -> Snapshot:
         self._last_state = state = read_state(self._api)
@@ -80,6 +80,9 @@ class Frigate:
     def write(self, change: Change, *alike: Change) -> None:
         if change.field == "status":
             self._reviews.write(change, *alike)
+            return
+        if change.field == "owner":
+            self._copy.assign(change, *alike)
             return
         camera, state = change.target, self._state()
         if camera not in state.cameras:

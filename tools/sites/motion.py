@@ -13,7 +13,7 @@ from tools.sites.alarm_copy import AlarmCopy
 from tools.sites.alarms import Alarm, Alarms
 from tools.sites.connector import TIMEOUT_S, Connection, Scale
 from tools.sites.motion_events import Events
-from tools.sites.site import Camera, Change, SiteField, Snapshot
+from tools.sites.site import ALARM_FIELDS, Camera, Change, SiteField, Snapshot
 from tools.sites.store import SiteStore
 from tools.web import Web
 
@@ -28,7 +28,7 @@ class Motion:
     """For any thread."""
 
     is_practice = False
-    writable = frozenset[SiteField]({"detection_interval_s", "sensitivity", "monitoring", "status"})
+    writable = frozenset[SiteField]({"detection_interval_s", "sensitivity", "monitoring", *ALARM_FIELDS})
 
     def __init__(self, folder: Path, connection: Connection, password: Callable[[], str]) -> None:
         self.id, self._connection, self._password = connection.id, connection, password
@@ -82,6 +82,8 @@ class Motion:
             case "status", status:
                 own_ids = [self._copy.named(each.target).own_id for each in (change, *alike)]
                 self._copy.amend(*own_ids, is_closed=status != "open", mark=status, reason=change.reason)
+            case "owner", _:
+                self._copy.assign(change, *alike)
 
     def picture(self, thing: Camera | Alarm) -> bytes | None:
         if isinstance(thing, Alarm):

@@ -2,11 +2,12 @@
 
 import json
 import math
-import random
 import sqlite3
 import threading
+from collections.abc import Iterable
 from datetime import datetime, timedelta
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, get_args
 
@@ -15,7 +16,9 @@ from knowledge.base.wording import problem
 from tools.sites.alarms import Alarm, Alarms, number_in
 from tools.sites.seed import Seed, SeedAlarm, read_seed
 from tools.sites.site import Camera, Change, Scenario, SiteField, Snapshot
+from tools.sites.sketch import SPOTS, sketch
 
+FIRST_NUMBER = 1001
 LONGEST_SCENARIO_NAME = 40
 KINDS = ("areas", "cameras", "scenarios")
 MIGRATIONS = [
@@ -30,7 +33,7 @@ MIGRATIONS = [
 
 
 class PracticeSite:
-    """Any thread may use it. Its alarms are read once, so only one process may change them."""
+    """Any thread may use it. Each alarm is read once, so other processes may add alarms but not change them."""
 
     is_practice = True
     writable = frozenset[SiteField](get_args(SiteField))
@@ -40,7 +43,7 @@ class PracticeSite:
         self._database = Database(
             folder / f"site-{site_id}.db", MIGRATIONS, mend=partial(_plant, seed=seed) if seed else None
         )
-        self._alarms: Alarms | None = None
+        self._alarms, self._last_row = Alarms(), 0
         self._changed: list[str] = []
         self._lock = threading.RLock()
 
@@ -87,27 +90,36 @@ class PracticeSite:
             raise problem("target_gone", target=change.target)
         return None
 
-    def picture(self, thing: Camera | Alarm) -> None:
-        """Invented cameras see nothing."""
+    def picture(self, thing: Camera | Alarm) -> bytes:
+        if isinstance(thing, Alarm):
+            return sketch(thing.camera, thing.types, (number_in(thing.id) or 0) % len(SPOTS))
+        if not thing.online:
+            raise problem("no_live_picture", name=thing.label)
+        return sketch(thing.id)
 
-    def raise_alarm(self) -> None:
-        """On any camera that would announce one."""
-        site = self.snapshot()
-        watching = [c for c in site.cameras if c.online and c.monitoring and c.targets and not c.muted_minutes]
-        if not watching:
-            raise problem("nothing_watching")
-        camera, number = random.choice(watching), max([1000, *(number_in(name) or 0 for name in site.by_id)]) + 1
-        alarm = SeedAlarm(id=f"A-{number}", camera=camera.id, type=random.choice(camera.targets), at=site.now)
-        with self._lock:
-            self._database.rows("INSERT INTO things VALUES ('alarms', ?, ?, NULL)", alarm.id, alarm.model_dump_json())
-            self._changed.append(alarm.model_dump_json())
+    def add_alarms(self, wanted: Iterable[tuple[str, str, datetime]]) -> list[Alarm]:
+        """Each by its camera, type and time."""
+
+        def add(connection: sqlite3.Connection) -> list[SeedAlarm]:
+            connection.execute("UPDATE site SET name = name")  # From here on no other process can take a number.
+            taken = (number_in(name) or 0 for (name,) in connection.execute("SELECT id FROM things"))
+            alarms = [
+                SeedAlarm(id=f"A-{number}", camera=camera, type=kind, at=at)
+                for number, (camera, kind, at) in enumerate(in_order, max(FIRST_NUMBER - 1, *taken) + 1)
+            ]
+            rows = [(alarm.id, alarm.model_dump_json()) for alarm in alarms]
+            connection.executemany("INSERT INTO things VALUES ('alarms', ?, ?, NULL)", rows)
+            return alarms
+
+        in_order = sorted(wanted, key=itemgetter(2))
+        return [added.alarm for added in self._database.atomically(add)]
 
     def _all_alarms(self) -> Alarms:
+        statement = "SELECT rowid, body FROM things WHERE kind = 'alarms' AND rowid > ? ORDER BY rowid"
         with self._lock:
-            if self._alarms is None:
-                rows = self._database.rows("SELECT body FROM things WHERE kind = 'alarms' ORDER BY rowid")
-                self._alarms, self._changed = Alarms(), [body for (body,) in rows]
-            changed, self._changed = self._changed, []
+            added = self._database.rows(statement, self._last_row)
+            self._last_row = added[-1][0] if added else self._last_row
+            changed, self._changed = [*self._changed, *(body for _, body in added)], []
             self._alarms = self._alarms.including(SeedAlarm.model_validate_json(body).alarm for body in changed)
             return self._alarms
 

@@ -24,11 +24,12 @@ class SeedAlarm(BaseModel):
     at: AwareDatetime
     status: AlarmStatus = "open"
     reason: str = ""
+    owner: str = ""
 
     @property
     def alarm(self) -> Alarm:
         types = (self.type,) if isinstance(self.type, str) else gravest_first(self.type)
-        return Alarm(self.id, self.camera, types, self.at, self.status, self.reason)
+        return Alarm(self.id, self.camera, types, self.at, self.status, self.reason, self.owner)
 
 
 class Seed(BaseModel):

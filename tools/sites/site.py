@@ -14,7 +14,8 @@ from tools.sites.alarms import Alarm, Alarms
 
 DetectionType = Literal["fall", "fire", "forklift", "no_helmet", "no_vest", "person", "smoke", "vehicle"]
 Setting = Literal["detection_interval_s", "sensitivity", "monitoring", "targets", "muted_minutes"]
-SiteField = Literal[Setting, "new_scenario", "enabled", "deleted", "status"]
+SiteField = Literal[Setting, "new_scenario", "enabled", "deleted", "status", "owner"]
+ALARM_FIELDS: tuple[SiteField, ...] = ("status", "owner")
 SENT = ("request", "lookup")
 """Not fields of the site, but calls of an imported tool: one that changes something, and one that claims not to."""
 Value = bool | int | str | list[str] | None
@@ -234,12 +235,12 @@ class Site(Protocol):
         """As it is now, past any cache. Without alarms it is quick, whatever their number or their troubles."""
 
     def picture(self, thing: Camera | Alarm) -> bytes | None:
-        """A JPEG of what the camera sees, or saw when the alarm went off."""
+        """A JPEG or PNG of what the camera sees, or saw when the alarm went off."""
 
     def write(self, change: Change, *alike: Change) -> None:
         """Raise UserError if the site refuses, TimeoutError if it does not answer. Returning proves nothing.
 
-        `alike` give more alarms the same status, for the same reason.
+        `alike` give more alarms the same status or owner, for the same reason.
         """
 
     def close(self) -> None: ...

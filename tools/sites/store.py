@@ -31,6 +31,7 @@ MIGRATIONS = [
     INSERT INTO notes SELECT 'threshold ' || camera || ' ' || sensitivity, threshold FROM thresholds;
     DROP TABLE thresholds
     """,
+    "ALTER TABLE alarms ADD COLUMN owner TEXT NOT NULL DEFAULT ''",
 ]
 
 

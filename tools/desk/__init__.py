@@ -1,0 +1,1 @@
+"""The desk: its logbook, alarm queue, procedures and reports."""
