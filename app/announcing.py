@@ -5,7 +5,8 @@ from collections.abc import Callable
 from app.agent.outcomes import outcome_line, outcome_reply
 from app.agent.reply import Reply
 from app.history import History
-from knowledge.base.wording import Joined, Phrase, UserError, language_of, say
+from knowledge.base.wording import Joined, Phrase, UserError, language_of
+from tools.blocks import Text
 from tools.describe import bullets
 from tools.promises.reports import Report
 from tools.promises.service import Promises
@@ -17,7 +18,7 @@ def kept(history: History, conversation: str, reply: Reply) -> Reply:
     try:
         history.add(conversation, reply)
     except UserError as error:
-        reply.message += f"\n\n⚠ {say(Phrase('reply.not_kept', cause=error), reply.language)}"
+        reply.add(Text(Phrase("reply.not_kept", cause=error), "warning"))
     return reply
 
 

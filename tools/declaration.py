@@ -11,6 +11,7 @@ from pydantic import BaseModel, ConfigDict, create_model
 from knowledge.base.bundled import bundled_table
 from knowledge.base.wording import Bilingual, Language, Phrase
 from knowledge.pages import Citation
+from tools.blocks import Block, blocks_of
 from tools.sites.site import Change, SiteField, Snapshot
 
 if TYPE_CHECKING:
@@ -73,6 +74,14 @@ class Result:
     warnings: Sequence[Phrase] = ()
     send: Callable[[Change], Outcome] | None = None
     """Carries out the change, where that is a call of an imported tool. Only the keeper calls it."""
+    blocks: Sequence[Block] = ()
+    """What the operator is shown, after `text`."""
+    title: object = None
+    """Makes it a report, which can be opened and saved."""
+
+    @property
+    def shown(self) -> list[Block]:
+        return [*blocks_of(self.text), *self.blocks]
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING, get_args
 
-from knowledge.base.wording import Bilingual, Joined, Phrase, lines, say
+from knowledge.base.wording import Bilingual, Joined, Phrase, say
+from tools.blocks import Items, Listed
 from tools.sites.alarms import Alarm
 from tools.sites.site import Change, DetectionType, Snapshot, Value
 
@@ -118,5 +119,4 @@ def gap_note(site: Snapshot) -> Phrase | None:
 def bullets(heading: object, rows: Sequence[object], most: int = MOST_ROWS, total: int = 0) -> object:
     """`total` is for a list of which only the first rows have been worded."""
     unlisted = max(total, len(rows)) - min(most, len(rows))
-    more = Phrase("value.more", count=unlisted) if unlisted else None
-    return lines(heading, *(Joined(["•", row], " ") for row in rows[:most]), more)
+    return Listed(Items(list(rows[:most]), title=heading, unlisted=unlisted))

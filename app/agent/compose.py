@@ -5,6 +5,7 @@ import base64
 from app.agent.reply import CallMade, Reply
 from app.agent.turn import Turn
 from knowledge.base.wording import Joined, Language, Phrase, UserError, lines, say
+from tools.blocks import Text, blocks_of
 from tools.declaration import Question
 from tools.describe import MOST_ROWS, bullets, change_line, setting_text
 from tools.gate import Proposal
@@ -28,7 +29,9 @@ def compose(turn: Turn) -> Reply:
     reply.disagrees = any(result.disagrees for result in results)
     reply.chart = next((list(result.chart) for result in results if result.chart is not None), None)
     reply.picture = next((base64.b64encode(result.picture).decode() for result in results if result.picture), "")
-    parts = [result.text for result in results]
+    reply.title = next((say(result.title, turn.language) for result in results if result.title), "")
+    reply.add(*(block for result in results for block in result.shown))
+    parts: list[object] = []
     if isinstance(turn.obstacle, Question):
         choices = turn.obstacle.choices
         reply.asks, reply.choices = True, [say(choice, turn.language) for choice in choices[:MOST_CHOICES]]
@@ -41,15 +44,14 @@ def compose(turn: Turn) -> Reply:
     elif turn.stopped:
         parts.append(Phrase("reply.stopped"))
     elif turn.proposal:
-        return _with_proposal(reply, turn.proposal, *parts)
-    elif not parts or (
+        return _with_proposal(reply, turn.proposal)
+    elif not results or (
         turn.likelihood("action", SEVERAL_STEPS) > WANTED_A_CHANGE
         and reply.calls[-1].kind != "conversation"
         and not turn.context.errand.intent
     ):
         parts.append(Phrase("reply.unchanged"))
-    reply.message = say(Joined(parts, "\n\n"), turn.language)
-    return reply
+    return reply.add(*map(Text, parts))
 
 
 def _with_proposal(reply: Reply, proposal: Proposal, *before: object) -> Reply:
@@ -66,8 +68,8 @@ def _with_proposal(reply: Reply, proposal: Proposal, *before: object) -> Reply:
     if preview.already_so:
         rows = [Joined([change.label, setting_text(change.field, change.after)], ": ") for change in preview.already_so]
         parts.append(bullets(Phrase("reply.already_so"), rows))
-    reply.message = say(Joined(parts or [Phrase("reply.unchanged")], "\n\n"), reply.language)
-    return reply
+    reply.add(*(block for part in parts for block in blocks_of(part)))
+    return reply if reply.blocks else reply.add(Text(Phrase("reply.unchanged")))
 
 
 def proposed_again(proposal: Proposal, why: object, language: Language) -> Reply:
@@ -75,4 +77,4 @@ def proposed_again(proposal: Proposal, why: object, language: Language) -> Reply
 
 
 def plain_reply(text: Phrase | UserError, language: Language) -> Reply:
-    return Reply(language=language, message=say(text, language), failed=isinstance(text, UserError))
+    return Reply.saying(text, language, failed=isinstance(text, UserError))

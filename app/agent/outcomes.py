@@ -1,7 +1,7 @@
 """Wording what became of a change, from the site's read-back."""
 
 from app.agent.reply import Reply
-from knowledge.base.wording import Joined, Language, Phrase, lines, say
+from knowledge.base.wording import Joined, Language, Phrase, lines
 from tools.audit import Outcome
 from tools.describe import bullets, change_line
 from tools.promises.keeper import WATCH_MINUTES
@@ -31,9 +31,9 @@ def outcome_reply(report: Report, language: Language, other_site: str = "") -> R
     is_open = any(outcome.status in MAY_STILL_ARRIVE for outcome in record.outcomes)
     sequel = Phrase("outcome.retrying") if record.is_revert else Phrase("outcome.watching", minutes=WATCH_MINUTES)
     heading = Phrase(f"outcome.{key}", applied=applied, total=total)
-    return Reply(
-        language=language,
-        message=say(lines(*notices, bullets(heading, rows), sequel if is_open else None, unrecorded), language),
+    return Reply.saying(
+        lines(*notices, bullets(heading, rows), sequel if is_open else None, unrecorded),
+        language,
         outcomes=record.outcomes,
         failed=share != "all" or is_stray,
         undo=record.proposal if applied and not (record.is_revert or record.undoes or is_stray or other_site) else "",
@@ -48,4 +48,4 @@ def _request_reply(outcome: Outcome, language: Language, before: object, after: 
     rows = [change_line(outcome.change), *filter(None, [outcome.detail])]
     text = lines(before, bullets(Phrase(f"sent.{outcome.status}"), rows), after)
     failed = outcome.status not in ("applied", "accepted")
-    return Reply(language=language, message=say(text, language), outcomes=[outcome], failed=failed)
+    return Reply.saying(text, language, outcomes=[outcome], failed=failed)

@@ -8,8 +8,8 @@ from rapidfuzz import fuzz, process
 from app.agent.turn import Memory, Turn
 from app.models.chat import Message
 from knowledge.base.bundled import bundled_table
-from knowledge.base.wording import say
 from knowledge.query import FOLLOWS
+from tools.blocks import plain_text
 from tools.context import Context
 from tools.declaration import Call, Result
 from tools.language.words import NAMES
@@ -68,7 +68,7 @@ def _fact(target: str, context: Context) -> str:
 
 
 def result_message(result: Result) -> Message:
-    text = say(result.text, "en") if result.facts is None else _compact(result.facts)
+    text = plain_text(result.shown, "en") if result.facts is None else _compact(result.facts)
     return Message("tool", text[:LONGEST_RESULT])
 
 

@@ -1,13 +1,14 @@
 """The one reply object that the window, the terminal and JSON all render."""
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import BaseModel, computed_field
+from pydantic import BaseModel, computed_field, model_validator
 
 from knowledge.base.wording import Joined, Language, Phrase, say
 from knowledge.pages import Citation
 from tools.audit import Outcome
+from tools.blocks import Block, blocks_of, plain_text, worded
 from tools.declaration import Bar, Kind
 from tools.sites.site import Change
 
@@ -30,8 +31,10 @@ class Step(BaseModel):
 
 class Reply(BaseModel):
     language: Language = "en"
-    message: str = ""
-    """Worded by code."""
+    title: str = ""
+    """Makes it a report, which can be opened and saved."""
+    blocks: list[Block] = []
+    """Worded by code, in the reply's language."""
     summary: str = ""
     """Written by the model, and checked against what it had read."""
     asks: bool = False
@@ -61,6 +64,28 @@ class Reply(BaseModel):
     disagrees: bool = False
     failed: bool = False
     trace: list[Step] = []
+
+    @classmethod
+    def saying(cls, text: object, language: Language, **fields: Any) -> Self:
+        return cls(language=language, **fields).add(*blocks_of(text))
+
+    def add(self, *blocks: Block) -> Self:
+        self.blocks += worded(blocks, self.language)
+        return self
+
+    @model_validator(mode="before")
+    @classmethod
+    def _with_blocks(cls, stored: Any) -> Any:
+        """Versions before 0.3 stored one text."""
+        if isinstance(stored, dict) and "blocks" not in stored and stored.get("message"):
+            return stored | {"blocks": [{"type": "text", "text": stored["message"]}]}
+        return stored
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def message(self) -> str:
+        """The title and the blocks, as plain text."""
+        return "\n".join(filter(None, [self.title, plain_text(self.blocks, self.language)]))
 
     @computed_field  # type: ignore[prop-decorator]
     @property

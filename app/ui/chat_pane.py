@@ -82,7 +82,7 @@ class ChatPane(QWidget):
         self.source.setVisible(len(sources) > 1)
 
     def tell(self, thing: object) -> None:
-        self.transcript.add(Reply(message=self._text(thing), failed=isinstance(thing, UserError)))
+        self.transcript.add(Reply.saying(self._text(thing), self._text.language, failed=isinstance(thing, UserError)))
 
     def send(self, text: str) -> None:
         if text and not self.is_busy:
@@ -147,7 +147,7 @@ class ChatPane(QWidget):
 
     def _await(self, work: Callable[[], Reply]) -> None:
         self._set_busy(True)
-        self.transcript.show_draft(Reply(message=self._text("working")))
+        self.transcript.show_draft(Reply.saying(self._text("working"), self._text.language))
         self._lane.run(work, self._show, lambda error: self._show(plain_reply(error, self._text.language)))
 
     def _set_busy(self, is_busy: bool) -> None:

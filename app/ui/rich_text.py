@@ -104,7 +104,7 @@ def _markdown() -> Any:
 def save_pdf(reply: Reply, path: Path) -> None:
     title, _, rest = reply.message.partition("\n")
     document = QTextDocument()
-    document.setHtml(f"<h2>{escape(title)}</h2>{message_html(reply.model_copy(update={'message': rest}))}")
+    document.setHtml(f"<h2>{escape(title)}</h2>{message_html(Reply.saying(rest, reply.language, chart=reply.chart))}")
     with replacing(path) as scratch:
         writer = QPdfWriter(str(scratch))
         writer.setTitle(title)
