@@ -159,7 +159,7 @@ class Assistant:
         sight = self.lookout.look()
         focus = Focus(undo_of=undo_of)
         context = Context(
-            self._agent.services, sight.site, words, scan(words, sight.site), focus, trouble=sight.trouble
+            self._agent.services, sight.site, words, scan("", sight.site), focus, trouble=sight.trouble, by_button=True
         )
         with suppress(UserError):
             self.history.add(conversation, words)

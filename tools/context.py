@@ -63,6 +63,8 @@ class Context:
     errand: Errand = field(default_factory=Errand)
     first_read_at: datetime | None = None
     """The site's time when the words were typed, if `site` has been read again since."""
+    by_button: bool = False
+    """The operator chose the call's very arguments, so they need not be traced to words, and `words` is empty."""
 
     @property
     def typed_at(self) -> datetime:

@@ -70,7 +70,7 @@ class Gate:
         given = {name: value for name, value in call.arguments.items() if value is not None}
         arguments = _validated(tool, given, context)
         for name, slot in tool.slots.items():
-            if slot.ground and name in given:
+            if slot.ground and name in given and not context.by_button:
                 arguments[name] = slot.ground(arguments[name], context)
             elif slot.is_insisted_on and (value := slot.read(Reading(context))):
                 arguments[name] = value

@@ -48,13 +48,13 @@ def preview_of(calls: Sequence[Call], context: Context) -> Preview:
                 raise problem("no_change_asked")
             return replace(preview, changes=list(result.changes), send=result.send)
         for change in result.changes:
-            if not result.undoes:  # An undo's values are those on record.
+            if not (result.undoes or context.by_button):  # An undo's values are those on record.
                 change, evidence[change.setting] = traced(change, supposed)
                 change = _timed(change, context)
             merged[change.setting] = _completed(change, call, context)
     changes, used = list(merged.values()), {mention for mentions in evidence.values() for mention in mentions}
     used |= _free_text_in(changes, context.words)
-    if not preview.undoes:
+    if not (preview.undoes or context.by_button):
         check_scope(changes, context, used)
     preview.unused = unused_by(changes, context, used) if changes else []
     for change in merged.values():

@@ -43,7 +43,7 @@ class PracticeSite:
         self._database = Database(
             folder / f"site-{site_id}.db", MIGRATIONS, mend=partial(_plant, seed=seed) if seed else None
         )
-        self._alarms, self._last_row = Alarms(), 0
+        self._alarms, self._last_read = Alarms(), ""
         self._changed: list[str] = []
         self._lock = threading.RLock()
 
@@ -115,10 +115,13 @@ class PracticeSite:
         return [added.alarm for added in self._database.atomically(add)]
 
     def _all_alarms(self) -> Alarms:
-        statement = "SELECT rowid, body FROM things WHERE kind = 'alarms' AND rowid > ? ORDER BY rowid"
+        # By the last one's id, since rows are numbered anew when a damaged file is replaced.
+        statement = """
+            SELECT id, body FROM things WHERE kind = 'alarms'
+            AND rowid > coalesce((SELECT rowid FROM things WHERE id = ? AND kind = 'alarms'), 0) ORDER BY rowid"""
         with self._lock:
-            added = self._database.rows(statement, self._last_row)
-            self._last_row = added[-1][0] if added else self._last_row
+            added = self._database.rows(statement, self._last_read)
+            self._last_read = added[-1][0] if added else self._last_read
             changed, self._changed = [*self._changed, *(body for _, body in added)], []
             self._alarms = self._alarms.including(SeedAlarm.model_validate_json(body).alarm for body in changed)
             return self._alarms
