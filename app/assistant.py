@@ -25,6 +25,7 @@ from tools.access import Access, PinError
 from tools.builtin import builtin_tools
 from tools.context import Context, Focus, Services
 from tools.declaration import Call, Question
+from tools.desk.logbook import Logbook
 from tools.gate import Gate, Proposal, ReasonMissing
 from tools.imported.toolbox import Toolbox
 from tools.language.scan import scan
@@ -59,9 +60,10 @@ class Assistant:
         self.home, self.documents, self.promises, self.running = home, documents, promises, running
         self.site = site = promises.site
         self.history, self.audit = History(home.folder), promises.audit
-        self.access = Access(lambda: home.settings.access)
+        self.logbook = Logbook(home.folder, lambda: self.site)
+        self.access = Access(lambda: home.settings.access, on_duty=lambda: self.logbook.on_duty)
         self.lookout, self.toolbox = (
-            Lookout(site),
+            Lookout(site, lambda: home.settings.shifts),
             Toolbox(home.folder, lambda: home.settings.imports, documents.embedder),
         )
         services = Services(
@@ -75,6 +77,8 @@ class Assistant:
             builtin_tools(),
             emergency_contact=lambda: home.settings.emergency_contact,
             model_name=lambda: self.running.model.title,
+            logbook=self.logbook,
+            shifts=lambda: home.settings.shifts,
         )
         self.gate = Gate(services, self.access)
         ranker = Ranker(services.tools.values(), documents.embedder, cache_folder)
@@ -94,6 +98,7 @@ class Assistant:
         self.toolbox.close()
         self.promises.listener = None
         self.history.close()
+        self.logbook.close()
 
     def use_model(self, running: Running) -> None:
         with self.read_ahead.paused():
@@ -111,7 +116,7 @@ class Assistant:
     def use_site(self, site: Site) -> None:
         """Whatever awaited confirmation, or could be followed up, was about the old one."""
         self.promises.use(site)
-        self.site, self.lookout = site, Lookout(site)
+        self.site, self.lookout = site, Lookout(site, self._agent.services.shifts)
         self._agent.services = replace(
             self._agent.services, site=site, lookout=self.lookout, keeper=self.promises.keeper
         )

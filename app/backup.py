@@ -15,7 +15,7 @@ from knowledge.library import Document, Library
 from knowledge.protection import strip_for_backup
 
 MARK = b"Shiftmate backup 1"
-DATABASES = ("history.db", "audit.db", "library.db", "site-*.db")
+DATABASES = ("history.db", "audit.db", "logbook.db", "library.db", "site-*.db")
 FILES = ("settings.json", "promises*.json", "originals/*", "imports/*.json")
 
 

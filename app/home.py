@@ -14,6 +14,7 @@ from knowledge.base.files import replacing
 from knowledge.base.wording import Language, problem
 from tools.access import Policy
 from tools.imported.source import Source
+from tools.shifts import Shifts
 from tools.sites.connector import Connection
 
 
@@ -42,6 +43,7 @@ class Settings(BaseModel):
     """Folders, each with the source that its documents belong to."""
     shared: Shared | None = None
     emergency_contact: str = ""
+    shifts: Shifts = Shifts()
     access: Policy = Policy()
     site: Connection | None = None
     """None is the practice site."""

@@ -1,6 +1,5 @@
 """Who may use which tool. Nothing here can switch confirmation off."""
 
-import getpass
 import hashlib
 import hmac
 import re
@@ -43,11 +42,20 @@ def _stretched(pin: str, salt: str) -> str:
 
 
 class Access:
-    def __init__(self, policy: Callable[[], Policy], clock: Callable[[], float] = time.monotonic) -> None:
-        self._policy, self._clock = policy, clock
+    def __init__(
+        self,
+        policy: Callable[[], Policy],
+        clock: Callable[[], float] = time.monotonic,
+        on_duty: Callable[[], str] = str,
+    ) -> None:
+        self._policy, self._clock, self._on_duty = policy, clock, on_duty
         self._wrong_pins = 0
         self._locked_until = self._signed_in_until = float("-inf")
-        self.user = getpass.getuser()
+
+    @property
+    def user(self) -> str:
+        """Who has the desk; empty for nobody."""
+        return self._on_duty()
 
     @property
     def role(self) -> Role:

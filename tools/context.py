@@ -9,10 +9,12 @@ from knowledge.library import Library
 from knowledge.search import Search
 from tools.audit import Audit
 from tools.declaration import Tool
+from tools.desk.logbook import Logbook
 from tools.imported.toolbox import Toolbox
 from tools.language.words import Mention, Words
 from tools.plans.errand import Errand
 from tools.promises.keeper import Keeper
+from tools.shifts import Shifts
 from tools.sites.alarms import Alarm
 from tools.sites.lookout import Lookout
 from tools.sites.site import Change, Scenario, Site, Snapshot
@@ -30,6 +32,8 @@ class Services:
     tools: dict[str, Tool]
     emergency_contact: Callable[[], str]
     model_name: Callable[[], str]
+    logbook: Logbook
+    shifts: Callable[[], Shifts]
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tools.audit import Outcome
     from tools.context import Context, Reading
 
-Kind = Literal["action", "meta", "knowledge", "conversation"]
+Kind = Literal["action", "meta", "knowledge", "desk", "conversation"]
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from knowledge.base.wording import Phrase
 DAMAGED_FOLDER, REPORT = "damaged", "report.json"
 MARKER_SUFFIX = ".made"
 """An empty file beside each database, by which one that has vanished is told from one that never was."""
-CONTENTS = ("history", "audit", "library", "site")
+CONTENTS = ("history", "audit", "logbook", "library", "site")
 Audience = Literal["operator", "command"]
 
 

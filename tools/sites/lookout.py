@@ -1,10 +1,12 @@
 """Looking at a site that may be away, without making the documents or an emergency wait for it."""
 
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
 
 from knowledge.base.wording import UserError, problem
+from tools.shifts import Shifts
 from tools.sites.site import Site, Snapshot
 
 TAKEN_AS_AWAY_S = 10
@@ -18,8 +20,8 @@ class Sight:
 
 
 class Lookout:
-    def __init__(self, site: Site) -> None:
-        self._site = site
+    def __init__(self, site: Site, shifts: Callable[[], Shifts] = Shifts) -> None:
+        self._site, self._shifts = site, shifts
         self.last = Sight(Snapshot(name="", cameras=[]))
         self._next_try = 0.0
 
@@ -31,7 +33,8 @@ class Lookout:
         if self.last.trouble:  # Nobody else need wait while this try lasts.
             self._next_try = start + TAKEN_AS_AWAY_S
         try:
-            sight, self._next_try = Sight(self._site.snapshot(with_alarms)), 0.0
+            site = self._site.snapshot(with_alarms).model_copy(update={"shifts": self._shifts()})
+            sight, self._next_try = Sight(site), 0.0
         except (UserError, OSError, LookupError, TypeError, ValueError, AttributeError) as error:
             trouble = error if isinstance(error, UserError) else problem("strange_site", cause=repr(error)[:200])
             sight = Sight(self.last.site.model_copy(update={"now": datetime.now().astimezone()}), trouble)

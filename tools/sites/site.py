@@ -10,6 +10,7 @@ from typing import Annotated, Any, Literal, Protocol, get_args
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, InstanceOf
 
 from knowledge.base.wording import HANGUL, Bilingual, problem
+from tools.shifts import Shifts
 from tools.sites.alarms import Alarm, Alarms
 
 DetectionType = Literal["fall", "fire", "forklift", "no_helmet", "no_vest", "person", "smoke", "vehicle"]
@@ -149,6 +150,8 @@ class Snapshot(BaseModel):
     """Those that this system has at all."""
     detectable: list[str] | None = None
     """The types that its detector knows; None for any."""
+    shifts: Shifts = Shifts()
+    """No site knows them: the Lookout adds them from the settings."""
 
     @cached_property
     def by_id(self) -> Mapping[str, Camera | Scenario | Alarm]:
