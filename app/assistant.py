@@ -2,7 +2,7 @@
 
 import logging
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -26,6 +26,7 @@ from tools.builtin import builtin_tools
 from tools.context import Context, Focus, Services
 from tools.declaration import Call, Question
 from tools.desk.logbook import Logbook
+from tools.downtime import Downtime
 from tools.gate import Gate, Proposal, ReasonMissing
 from tools.imported.toolbox import Toolbox
 from tools.language.scan import scan
@@ -62,8 +63,9 @@ class Assistant:
         self.history, self.audit = History(home.folder), promises.audit
         self.logbook = Logbook(home.folder, lambda: self.site)
         self.access = Access(lambda: home.settings.access, on_duty=lambda: self.logbook.on_duty)
+        self.downtime = Downtime(home.folder, site.id, self.audit)
         self.lookout, self.toolbox = (
-            Lookout(site, lambda: home.settings.shifts),
+            Lookout(site, lambda: home.settings.shifts, self.downtime.observe),
             Toolbox(home.folder, lambda: home.settings.imports, documents.embedder),
         )
         services = Services(
@@ -77,6 +79,7 @@ class Assistant:
             builtin_tools(),
             emergency_contact=lambda: home.settings.emergency_contact,
             model_name=lambda: self.running.model.title,
+            downtime=self.downtime,
             logbook=self.logbook,
             shifts=lambda: home.settings.shifts,
         )
@@ -116,9 +119,14 @@ class Assistant:
     def use_site(self, site: Site) -> None:
         """Whatever awaited confirmation, or could be followed up, was about the old one."""
         self.promises.use(site)
-        self.site, self.lookout = site, Lookout(site, self._agent.services.shifts)
+        self.site, self.downtime = self.promises.site, Downtime(self.home.folder, site.id, self.audit)
+        self.lookout = Lookout(self.site, self._agent.services.shifts, self.downtime.observe)
         self._agent.services = replace(
-            self._agent.services, site=site, lookout=self.lookout, keeper=self.promises.keeper
+            self._agent.services,
+            site=self.site,
+            lookout=self.lookout,
+            keeper=self.promises.keeper,
+            downtime=self.downtime,
         )
         self.gate = self._agent.gate = Gate(self._agent.services, self.access)
         self._memories.clear()
@@ -157,12 +165,12 @@ class Assistant:
             reply = plain_reply(explained(error), language)
         return self._kept(conversation, reply)
 
-    def act(self, conversation: str, call: Call, words: str, undo_of: str = "") -> Reply:
+    def act(self, conversation: str, call: Call, words: str, undo_of: str = "", picked: Sequence[str] = ()) -> Reply:
         """What a button stands for. The words, which name its target, go into the conversation and the record."""
         memory = replace(self._memory(conversation), language=language_of(words))
         self._decline(conversation)
         sight = self.lookout.look()
-        focus = Focus(undo_of=undo_of)
+        focus = Focus(undo_of=undo_of, picked=picked)
         context = Context(
             self._agent.services, sight.site, words, scan("", sight.site), focus, trouble=sight.trouble, by_button=True
         )

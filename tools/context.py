@@ -10,6 +10,7 @@ from knowledge.search import Search
 from tools.audit import Audit
 from tools.declaration import Tool
 from tools.desk.logbook import Logbook
+from tools.downtime import Downtime
 from tools.imported.toolbox import Toolbox
 from tools.language.words import Mention, Words
 from tools.plans.errand import Errand
@@ -32,6 +33,7 @@ class Services:
     tools: dict[str, Tool]
     emergency_contact: Callable[[], str]
     model_name: Callable[[], str]
+    downtime: Downtime
     logbook: Logbook
     shifts: Callable[[], Shifts]
 
@@ -48,6 +50,8 @@ class Focus:
     """The proposal whose Undo button was pressed."""
     changes: Sequence[Change] = ()
     """Those that were last proposed."""
+    picked: Sequence[str] = ()
+    """The settings of the row of the schedule whose button was pressed."""
 
 
 @dataclass(frozen=True)

@@ -98,6 +98,8 @@ class Slot:
     read_last: bool = False
     is_insisted_on: bool = False
     """The gate reads it from the words where a call leaves it out."""
+    resolve: Callable[[Any, Context], object] | None = None
+    """In place of `ground` for a call from a button, whose words need bear nothing out."""
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,12 @@ def time_text(moment: datetime, site: Snapshot) -> str:
     )
 
 
+def clock_text(moment: datetime, now: datetime) -> str:
+    """With the date, unless it is today."""
+    moment = moment.astimezone(now.tzinfo)
+    return moment.strftime("%H:%M" if moment.date() == now.date() else "%m-%d %H:%M")
+
+
 def alarm_line(alarm: Alarm, site: Snapshot) -> object:
     return Joined([alarm.id, site.camera_of(alarm.id).label, types_of(alarm), time_text(alarm.at, site)], " · ")
 

@@ -70,8 +70,8 @@ class Gate:
         given = {name: value for name, value in call.arguments.items() if value is not None}
         arguments = _validated(tool, given, context)
         for name, slot in tool.slots.items():
-            if slot.ground and name in given and not context.by_button:
-                arguments[name] = slot.ground(arguments[name], context)
+            if name in given and (ground := slot.resolve if context.by_button else slot.ground):
+                arguments[name] = ground(arguments[name], context)
             elif slot.is_insisted_on and (value := slot.read(Reading(context))):
                 arguments[name] = value
         return Call(tool.name, arguments)
@@ -184,7 +184,7 @@ def _terms(change: Change) -> Change:
     counting: dict[str, object] = {"for_minutes": bool(change.for_minutes), "until": None} if change.until else {}
     if change.field == "muted_minutes":
         counting |= {"before": bool(change.before)} | ({"after": None} if change.until else {})
-    return change.model_copy(update=counting)
+    return change.model_copy(update=counting | {"asked_at": None})
 
 
 def _validated(tool: Tool, given: dict[str, object], context: Context) -> dict[str, object]:

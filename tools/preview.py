@@ -87,7 +87,7 @@ def _timed(change: Change, context: Context) -> Change:
 def _completed(change: Change, call: Call, context: Context) -> Change:
     before = context.site.value(change.target, change.field)
     details = {"before": before, "label": full_label(change.target, context.site), "tool": change.tool or call.tool}
-    change = change.model_copy(update=details)
+    change = change.model_copy(update=details | {"asked_at": context.site.now})
     timer = context.services.keeper.timer_on(change)
     if not change.for_minutes or change.back_to is not None:
         return change.model_copy(update={"replaces": timer})

@@ -199,6 +199,8 @@ def cameras_of(context: Context, ids: list[str] | None) -> list[Camera]:
 
 
 Cameras = Annotated[
-    list[str], Field(min_length=1), Slot(_read_targets, which_camera, _options, _grounded, read_last=True)
+    list[str],
+    Field(min_length=1),
+    Slot(_read_targets, which_camera, _options, _grounded, read_last=True, resolve=_expanded),
 ]
-Scope = Annotated[list[str] | None, Slot(read_scope, options=_options, ground=_expanded)]
+Scope = Annotated[list[str] | None, Slot(read_scope, options=_options, ground=_expanded, resolve=_expanded)]

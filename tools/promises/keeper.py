@@ -5,7 +5,7 @@ import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from knowledge.base.wording import UserError
 from tools.audit import Audit, Outcome, Record, Status
@@ -35,6 +35,12 @@ class Running:
     site: str
     site_name: str
 
+    def ends_at(self, now: datetime) -> datetime:
+        """By the site's clock, which on a practice site may stand still."""
+        promised = self.change.ends_at
+        is_as_promised = promised and (now == self.change.asked_at or abs(now + self.left - promised) < MINUTE / 2)
+        return promised if promised and is_as_promised else now + self.left
+
 
 class Keeper:
     """`lock` is held while the site is read and written. What only reads the book does not wait for it."""
@@ -51,12 +57,17 @@ class Keeper:
 
     def running(self) -> list[Running]:
         """The soonest first."""
-        book, now = self._book, self._ledger.now()
-        found = [
-            Running(owed[-1].change, owed[-1].due - now, owed[0].failure, self.id, book.site_name)
-            for owed in book.reverts.values()
-        ]
-        return sorted(found, key=lambda running: running.left)
+        book = self._book
+        return sorted((self._running(owed, book) for owed in book.reverts.values()), key=lambda running: running.left)
+
+    def back_on_at(self, camera: str, now: datetime) -> datetime | None:
+        """When the monitoring of a camera that is off is next to come on."""
+        book = self._book
+        owed = book.reverts.get(setting_of(camera, "monitoring"))
+        return self._running(owed, book).ends_at(now) if owed and owed[-1].change.back_to else None
+
+    def _running(self, owed: Sequence[Revert], book: Book) -> Running:
+        return Running(owed[-1].change, owed[-1].due - self._ledger.now(), owed[0].failure, self.id, book.site_name)
 
     def timer_on(self, change: Change) -> Timer | None:
         """That of the temporary value which this change would replace."""

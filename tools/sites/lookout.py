@@ -20,8 +20,14 @@ class Sight:
 
 
 class Lookout:
-    def __init__(self, site: Site, shifts: Callable[[], Shifts] = Shifts) -> None:
-        self._site, self._shifts = site, shifts
+    def __init__(
+        self,
+        site: Site,
+        shifts: Callable[[], Shifts] = Shifts,
+        witness: Callable[[Snapshot, datetime], None] = lambda site, began: None,
+    ) -> None:
+        """`witness` is shown all that is seen, with the time at which the look began."""
+        self._site, self._shifts, self._witness = site, shifts, witness
         self.last = Sight(Snapshot(name="", cameras=[]))
         self._next_try = 0.0
 
@@ -29,7 +35,7 @@ class Lookout:
         """What it returns was read by this very call if it insists, whatever other threads see meanwhile."""
         if not insist and time.monotonic() < self._next_try:
             return self.last
-        start = time.monotonic()
+        start, began = time.monotonic(), datetime.now().astimezone()
         if self.last.trouble:  # Nobody else need wait while this try lasts.
             self._next_try = start + TAKEN_AS_AWAY_S
         try:
@@ -40,5 +46,7 @@ class Lookout:
             sight = Sight(self.last.site.model_copy(update={"now": datetime.now().astimezone()}), trouble)
             # A quick refusal costs nothing to ask for again; a silence does.
             self._next_try = time.monotonic() + TAKEN_AS_AWAY_S * (time.monotonic() - start > 1)
+        else:
+            self._witness(sight.site, began)
         self.last = sight
         return sight

@@ -1,9 +1,10 @@
 """What a site is made of, and what the built-in tools ask of one."""
 
+import math
 from collections import ChainMap, Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cached_property
 from typing import Annotated, Any, Literal, Protocol, get_args
 
@@ -21,6 +22,9 @@ SENT = ("request", "lookup")
 """Not fields of the site, but calls of an imported tool: one that changes something, and one that claims not to."""
 Value = bool | int | str | list[str] | None
 SETTINGS: tuple[Setting, ...] = get_args(Setting)
+ALL_TYPES = ""
+"""In place of a type: the camera as a whole."""
+MINUTE = timedelta(minutes=1)
 RANGES: dict[SiteField, tuple[int, int]] = {
     "detection_interval_s": (1, 3600),
     "sensitivity": (0, 100),
@@ -61,6 +65,15 @@ class Camera(Named):
     sensitivity: Annotated[int, _ranged("sensitivity")]
     targets: Annotated[list[str], AfterValidator(sorted)] = []
     muted_minutes: Annotated[int, _ranged("muted_minutes")] = 0
+    """Of the camera as a whole."""
+    mutes: dict[str, AwareDatetime] = {}
+    """When each running mute ends: by type, and under `ALL_TYPES` that of the whole camera."""
+    type_sensitivity: dict[str, Annotated[int, _ranged("sensitivity")]] = {}
+    """For the types that have one of their own."""
+
+    def silences(self, alarm: Alarm) -> bool:
+        """Whether it is recorded without being announced. An alarm of two types is heard unless both are muted."""
+        return self.muted_minutes > 0 or self.mutes.keys() >= set(alarm.types)
 
 
 STATES: dict[str, Callable[[Camera], bool]] = {
@@ -68,7 +81,7 @@ STATES: dict[str, Callable[[Camera], bool]] = {
     "online": lambda camera: camera.online,
     "paused": lambda camera: not camera.monitoring,
     "running": lambda camera: camera.monitoring,
-    "muted": lambda camera: camera.muted_minutes > 0,
+    "muted": lambda camera: camera.muted_minutes > 0 or bool(camera.mutes),
 }
 UNWATCHED = ("offline", "paused", "muted")
 
@@ -81,8 +94,12 @@ class Scenario(Named):
     deleted: bool = False
 
 
-def setting_of(target: str, field: str) -> str:
-    return f"{field} of {target}"
+def setting_of(target: str, field: str, kind: str = ALL_TYPES) -> str:
+    return f"{field} for {kind} of {target}" if kind else f"{field} of {target}"
+
+
+def minutes_until(end: datetime, now: datetime) -> int:
+    return max(0, math.ceil((end - now) / MINUTE))
 
 
 class Timer(BaseModel, frozen=True):
@@ -101,6 +118,19 @@ class Change(BaseModel, frozen=True):
     """A temporary change is reverted after this long."""
     until: datetime | None = None
     """Its end, where the operator named a time of day: that holds however late it is confirmed."""
+    starts_at: datetime | None = None
+    """It is scheduled. When its time comes, a change without this is made."""
+    daily: bool = False
+    types: list[str] | None = None
+    """All that a mute or a sensitivity covers, sorted. A change is made for one type, and may be shown for several."""
+    asked_at: datetime | None = None
+    """By the site's clock."""
+    was_until: datetime | None = None
+    """The end of the same value that it moves."""
+    instead_of: Change | None = None
+    """The scheduled change whose place it takes."""
+    cancels: bool = False
+    """It takes this scheduled change off the list."""
     back_to: Value = None
     replaces: Timer | None = None
     """Of the temporary value that was in place, so that an undo can bring it back."""
@@ -117,7 +147,36 @@ class Change(BaseModel, frozen=True):
     @property
     def setting(self) -> str:
         """The same for all changes that would overwrite each other."""
-        return setting_of(self.target, f"{self.field} {self.after}" if self.field == "new_scenario" else self.field)
+        return f"{self.site_setting} at {self.starts_at.timestamp():.0f}" if self.starts_at else self.site_setting
+
+    @property
+    def site_setting(self) -> str:
+        """Whenever it is made."""
+        field = f"{self.field} {self.after}" if self.field == "new_scenario" else self.field
+        return setting_of(self.target, field, self.type)
+
+    @property
+    def type(self) -> str:
+        return ", ".join(self.types or ())
+
+    @property
+    def is_mute(self) -> bool:
+        return self.field == "muted_minutes"
+
+    @property
+    def minutes(self) -> int | None:
+        """How long it lasts. A mute's value is its length."""
+        return int(str(self.after)) or None if self.is_mute else self.for_minutes
+
+    @property
+    def ends_at(self) -> datetime | None:
+        start = self.starts_at or self.asked_at
+        return self.until or (start + self.minutes * MINUTE if start and self.minutes else None)
+
+    def with_end(self, end: datetime, now: datetime) -> Change:
+        """Its minutes count from its start, or from now."""
+        minutes = minutes_until(end, self.starts_at or now)
+        return self.model_copy(update={"until": end, "after" if self.is_mute else "for_minutes": minutes})
 
     @property
     def cancels_revert(self) -> bool:
@@ -132,6 +191,7 @@ class Change(BaseModel, frozen=True):
             field=self.field,
             before=before,
             after=after,
+            types=self.types,
             label=self.label,
             tool=self.tool,
         )
@@ -150,6 +210,8 @@ class Snapshot(BaseModel):
     """Those that this system has at all."""
     detectable: list[str] | None = None
     """The types that its detector knows; None for any."""
+    sensitivity_by_type: Literal["none", "overrides", "apart"] = "none"
+    """Whether a type can have its own. "Apart", every type has one, and the camera's own is that to motion."""
     shifts: Shifts = Shifts()
     """No site knows them: the Lookout adds them from the settings."""
 
@@ -190,9 +252,22 @@ class Snapshot(BaseModel):
         things = (alarms.get(target) or settable.get(target) for target in targets)
         return list(dict.fromkeys(t.id if isinstance(t, Camera) else t.camera for t in things if t))
 
-    def value(self, target: str, field: str) -> Value:
-        value: Value = getattr(self.thing(target), field, None)
+    def mutes_of(self, camera: Camera) -> dict[str, datetime]:
+        """Also where a site gives only the minutes that are left."""
+        return ({ALL_TYPES: self.now + camera.muted_minutes * MINUTE} if camera.muted_minutes else {}) | camera.mutes
+
+    def value(self, target: str, field: str, kind: str = ALL_TYPES) -> Value:
+        thing = self.thing(target)
+        if kind and isinstance(thing, Camera):
+            if field == "muted_minutes":
+                return minutes_until(thing.mutes.get(kind, self.now), self.now)
+            return thing.type_sensitivity.get(kind, None if self.sensitivity_by_type == "apart" else thing.sensitivity)
+        value: Value = getattr(thing, field, None)
         return value
+
+    def present(self, change: Change) -> Value:
+        """The value that it would overwrite."""
+        return self.value(change.target, change.field, change.type)
 
     def change(
         self, target: str, field: SiteField, after: Value, *, for_minutes: int | None = None, reason: str = ""
@@ -210,14 +285,28 @@ class Snapshot(BaseModel):
     def shows(self, change: Change) -> bool:
         if change.field == "new_scenario":
             return self.scenario_added_by(change) is not None
-        return change.target in self.by_id and self.value(change.target, change.field) == change.after
+        thing = self.by_id.get(change.target)
+        if isinstance(thing, Camera) and change.is_mute and change.until:  # Its minutes count down meanwhile.
+            end = self.mutes_of(thing).get(change.type)
+            return bool(end and abs(end - change.until) < MINUTE / 2)
+        return thing is not None and self.present(change) == change.after
 
     def supposing(self, changes: Iterable[Change]) -> Snapshot:
         """The site as it would be with these values in place."""
         changed: dict[str, dict[str, Any]] = defaultdict(dict)
         for change in changes:
-            if change.field != "new_scenario":
-                changed[change.target][change.field] = change.after
+            if change.starts_at or change.field == "new_scenario":
+                continue
+            values = changed[change.target]
+            if change.is_mute:
+                mutes = values.setdefault("mutes", dict(self.camera_of(change.target).mutes))
+                mutes.pop(change.type, None)
+                mutes |= {change.type: change.until or self.now + change.minutes * MINUTE} if change.minutes else {}
+            elif change.types:
+                own = values.setdefault("type_sensitivity", dict(self.camera_of(change.target).type_sensitivity))
+                own[change.type] = change.after
+            if not change.types:
+                values[change.field] = change.after
         alarms = [replace(self.alarms.by_id[key], **changed[key]) for key in changed if key in self.alarms.by_id]
         things: dict[str, Any] = {
             "cameras": [camera.model_copy(update=changed.get(camera.id)) for camera in self.cameras],

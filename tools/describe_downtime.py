@@ -1,0 +1,46 @@
+"""Wording since when, and why, a camera is off, muted or offline."""
+
+from datetime import datetime
+
+from knowledge.base.wording import Joined, Phrase
+from tools.describe import clock_text, type_name
+from tools.downtime import Downtime, Span
+from tools.promises.keeper import Keeper
+from tools.sites.site import ALL_TYPES, Camera, Snapshot
+
+LONGEST_QUOTE = 80
+
+
+def downtime_notes(camera: Camera, site: Snapshot, downtime: Downtime, keeper: Keeper) -> list[object]:
+    """One for each way in which it is unwatched. It reads no disk, so the window may call it."""
+    return [
+        Joined([_what(span, site), _end(span, camera, site, keeper), why(span)], " · ")
+        for span in sorted(downtime.current(camera.id), key=lambda span: (span.state == "muted", span.key))
+    ]
+
+
+def why(span: Span) -> Phrase:
+    if span.state == "offline":
+        return Phrase("downtime.no_signal")
+    if not span.who:
+        return Phrase("downtime.elsewhere")
+    words = span.words if len(span.words) <= LONGEST_QUOTE else f"{span.words[:LONGEST_QUOTE]}…"
+    return Phrase("downtime.asked", who=span.who, words=words)
+
+
+def _what(span: Span, site: Snapshot) -> Phrase:
+    is_whole = span.type == ALL_TYPES
+    state = Phrase(f"state.{span.state}") if is_whole else Phrase("downtime.type_muted", type=type_name(span.type))
+    key = "downtime.since" if span.is_start_known else "downtime.since_at_least"
+    return Phrase(key, state=state, time=clock_text(span.start, site.now))
+
+
+def _end(span: Span, camera: Camera, site: Snapshot, keeper: Keeper) -> Phrase | None:
+    if span.state == "offline":
+        return None
+    is_mute = span.state == "muted"
+    end: datetime | None = site.mutes_of(camera).get(span.type) if is_mute else keeper.back_on_at(camera.id, site.now)
+    if not end:
+        return None if is_mute else Phrase("downtime.no_end")
+    key = "until" if is_mute else "back_at" if end >= site.now else "overdue"
+    return Phrase(f"downtime.{key}", time=clock_text(end, site.now))
