@@ -24,7 +24,7 @@ class Operator:
         self.quit()
         self.desk = Desk(Session(self.home, **options))
         if wait:
-            self.until(lambda: self.window.site.cameras.count())
+            self.until(lambda: self.window.banner.clock.text())
 
     def quit(self):
         if self.window:
@@ -91,7 +91,7 @@ class Operator:
 
     @property
     def library(self):
-        documents = self.window.sidebar.library.documents
+        documents = self.window.library.documents
         return "\n".join(documents.item(row).text() for row in range(documents.count()))
 
     def value(self, target="cam-04", field="detection_interval_s"):

@@ -91,7 +91,7 @@ def test_dropped_files_are_read_while_chatting_and_cited(operator, tmp_path):
     (tmp_path / "notes.md").write_text("# Gate code\n\nThe weighbridge printer takes 80 mm paper rolls.")
     (tmp_path / "photo.png").write_text("x")
     operator.drop(pdf, tmp_path / "notes.md", tmp_path / "photo.png")
-    operator.until(lambda: operator.window.sidebar.library.progress.isVisible() and "/41" in operator.library)
+    operator.until(lambda: operator.window.library.progress.isVisible() and "/41" in operator.library)
     operator.say("what's the interval on dock 2?")
     assert operator.reads().endswith("15 s")
     assert "ready, pages: 41" not in operator.library
@@ -112,9 +112,9 @@ def test_a_locked_pdf_asks_for_its_password_until_it_is_right(operator, tmp_path
     options = {"encryption": pymupdf.PDF_ENCRYPT_AES_256, "user_pw": "열쇠"}
     operator.drop(make_pdf(tmp_path / "locked.pdf", "The vault heater is set to 19 degrees.", **options))
     for password, prompt in (("no", "Password for locked.pdf"), ("열쇠", "not its password")):
-        operator.until(lambda prompt=prompt: prompt in operator.reads(operator.window.sidebar))
-        operator.window.sidebar.findChildren(QLineEdit)[-1].setText(password)
-        operator.click("OK", operator.window.sidebar)
+        operator.until(lambda prompt=prompt: prompt in operator.reads(operator.window.library))
+        operator.window.library.findChildren(QLineEdit)[-1].setText(password)
+        operator.click("OK", operator.window.library)
     operator.until(lambda: "locked.pdf\nready" in operator.library)
 
 
@@ -179,7 +179,7 @@ def test_without_the_better_model_it_says_so_and_takes_a_file(absent_operator, s
     monkeypatch.setenv("HF_ENDPOINT", "unreachable")
     operator.home.update(model="standard")
     operator.launch(models_folder=models)
-    banner = operator.window.banner
+    banner = operator.window.model_bar
     operator.until(lambda: "could not be downloaded" in banner.model.text())
     assert all(words in banner.model.text() for words in ("SmolLM2 135M, the starter", "Qwen3 4B"))
     assert banner.download.isVisible()

@@ -47,7 +47,7 @@ def test_the_guide_comes_once_and_changes_language_and_look(absent_operator):
     operator.launch()
     english = operator.window
     operator.find(Guide).pages["general"].language.setCurrentText("한국어")
-    operator.until(lambda: operator.window is not english and operator.window.site.cameras.count())
+    operator.until(lambda: operator.window is not english and operator.window.banner.clock.text())
     guide = operator.find(Guide)
     guide.pages["general"].theme.setCurrentText("어둡게")
     operator.until(lambda: QApplication.palette().color(QPalette.ColorRole.Window).lightness() < 60)
@@ -126,7 +126,7 @@ def test_a_locked_page_asks_for_its_password_and_a_release_for_the_pin(absent_op
     operator.until(lambda: "unplugged\nthe watched folder is missing" in operator.library)
     operator.say("what is the vault heater set to?")
     operator.click("vault.pdf, page 1")
-    page, listed = operator.window.page, operator.window.sidebar.library.documents
+    page, listed = operator.window.page, operator.window.library.documents
     operator.until(page.unlock.isVisible)
     page.unlock.click()
     answer(operator, "Password for vault.pdf", PASSWORD)
@@ -201,9 +201,9 @@ def test_without_a_network_a_model_pack_gets_it_started(absent_operator, store, 
     monkeypatch.setenv("HF_ENDPOINT", "unreachable")
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(pack), ""))
     operator.launch(wait=False, models_folder=tmp_path / "models")
-    operator.until(operator.window.banner.retry.isVisible)
+    operator.until(operator.window.model_bar.retry.isVisible)
     operator.click("Import a model pack", settings_page(operator, "model")[1])
-    operator.until(lambda: "SmolLM2" in operator.window.banner.model.text())
+    operator.until(lambda: "SmolLM2" in operator.window.model_bar.model.text())
 
 
 def test_every_control_has_a_name_and_the_window_fits_a_small_screen(operator):

@@ -123,6 +123,8 @@ class Chart:
     """Bars lie, and rank things with long names. Columns stand, and follow time."""
     legend: Sequence[Wordable] = ()
     """The names of the value and of its part."""
+    top: float = 0
+    """The value at which the scale ends, if not the greatest."""
     type: Literal["chart"] = "chart"
 
 

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 from pydantic import BaseModel, ConfigDict, create_model
 
 from knowledge.base.bundled import bundled_table
-from knowledge.base.wording import Bilingual, Language, Phrase
+from knowledge.base.wording import Language, Phrase
 from knowledge.pages import Citation
-from tools.blocks import Block, blocks_of
+from tools.blocks import Block, Picture, blocks_of
 from tools.sites.site import Change, SiteField, Snapshot
 
 if TYPE_CHECKING:
@@ -44,16 +44,6 @@ class Question(Exception):
         self.choices, self.unlisted = list(choices), unlisted
 
 
-class Bar(BaseModel):
-    label: Bilingual
-    part: int
-    whole: int
-
-    @property
-    def caption(self) -> str:
-        return f"{self.part} / {self.whole} ({self.part / self.whole:.0%})"
-
-
 @dataclass(frozen=True)
 class Result:
     text: object = None
@@ -68,8 +58,6 @@ class Result:
     sure: bool = False
     disagrees: bool = False
     undoes: str | None = None
-    chart: Sequence[Bar] | None = None
-    """Makes it a report, which can be saved."""
     picture: bytes | None = None
     warnings: Sequence[Phrase] = ()
     send: Callable[[Change], Outcome] | None = None
@@ -81,7 +69,7 @@ class Result:
 
     @property
     def shown(self) -> list[Block]:
-        return [*blocks_of(self.text), *self.blocks]
+        return [*blocks_of(self.text), *self.blocks, *([Picture.of(self.picture)] if self.picture else [])]
 
 
 @dataclass(frozen=True)

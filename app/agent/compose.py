@@ -1,7 +1,5 @@
 """Compose: what happened is worded here, from results, and never by a model."""
 
-import base64
-
 from app.agent.reply import CallMade, Reply
 from app.agent.turn import Turn
 from knowledge.base.wording import Joined, Language, Phrase, UserError, lines, say
@@ -27,8 +25,6 @@ def compose(turn: Turn) -> Reply:
     reply.citations = [citation for result in results for citation in result.citations]
     reply.sure = bool(reply.citations) and all(result.sure for result in results if result.citations)
     reply.disagrees = any(result.disagrees for result in results)
-    reply.chart = next((list(result.chart) for result in results if result.chart is not None), None)
-    reply.picture = next((base64.b64encode(result.picture).decode() for result in results if result.picture), "")
     reply.title = next((say(result.title, turn.language) for result in results if result.title), "")
     reply.add(*(block for result in results for block in result.shown))
     parts: list[object] = []

@@ -8,8 +8,8 @@ from pydantic import BaseModel, computed_field, model_validator
 from knowledge.base.wording import Joined, Language, Phrase, say
 from knowledge.pages import Citation
 from tools.audit import Outcome
-from tools.blocks import Block, blocks_of, plain_text, worded
-from tools.declaration import Bar, Kind
+from tools.blocks import Block, Picture, blocks_of, plain_text, worded
+from tools.declaration import Kind
 from tools.sites.site import Change
 
 
@@ -56,9 +56,6 @@ class Reply(BaseModel):
     """What a confirmation or a revert did, as read back from the site."""
     undo: str = ""
     """The proposal that an Undo button would take back."""
-    chart: list[Bar] | None = None
-    picture: str = ""
-    """A JPEG, in Base64."""
     citations: list[Citation] = []
     sure: bool = False
     disagrees: bool = False
@@ -76,10 +73,19 @@ class Reply(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _with_blocks(cls, stored: Any) -> Any:
-        """Versions before 0.3 stored one text."""
-        if isinstance(stored, dict) and "blocks" not in stored and stored.get("message"):
-            return stored | {"blocks": [{"type": "text", "text": stored["message"]}]}
-        return stored
+        """Version 0.2 stored one text. With a chart it was a report, whose first line was its title."""
+        if not isinstance(stored, dict) or "blocks" in stored or not stored.get("message"):
+            return stored
+        title, _, text = stored["message"].partition("\n")
+        if stored.get("chart") is None:
+            title, text = "", stored["message"]
+        pictures = [{"type": "picture", "data": stored["picture"]}] if stored.get("picture") else []
+        return stored | {"title": title, "blocks": [{"type": "text", "text": text}, *pictures]}
+
+    @property
+    def picture(self) -> str:
+        """The first, in Base64."""
+        return next((block.data for block in self.blocks if isinstance(block, Picture)), "")
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -1,5 +1,6 @@
 """One conversation at a time: typing, waiting, stopping and confirming."""
 
+import re
 import uuid
 from collections.abc import Callable
 from functools import partial
@@ -7,27 +8,37 @@ from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QComboBox, QFileDialog, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QFrame, QWidget
 
 from app.agent.compose import plain_reply
 from app.agent.reply import Reply
 from app.ui.composer import Composer
 from app.ui.confirm import ConfirmDialog
+from app.ui.paper import save_pdf
 from app.ui.questions import show_text
 from app.ui.reply_card import reply_card
-from app.ui.rich_text import save_pdf
 from app.ui.session import Session
 from app.ui.transcript import Transcript
-from app.ui.widgets import Translator, button, column, label, named, row
+from app.ui.widgets import Translator, button, column, label, named, restyle, row, styled
 from knowledge.base.wording import Phrase, UserError
+from tools.blocks import Text
 from tools.declaration import Call
 from tools.sites.lookout import Sight
 
-NARROWEST, ANTICIPATE_EVERY_MS = 400, 300
+NARROWEST, DRAWER_HEIGHT, ANTICIPATE_EVERY_MS = 380, 190, 300
+DRAWER_LINES = 6
 SUGGESTIONS = ("suggest_status", "suggest_alarms", "suggest_procedure", "suggest_handover", "suggest_help")
 
 
-class ChatPane(QWidget):
+def file_name(title: str) -> str:
+    return re.sub(r"\W+", "-", title).strip("-").lower()[:60]
+
+
+class ChatPane(QFrame):
+    """Under another view it is docked: only the message box shows, and replies open in a drawer above that."""
+
+    wants_room = Signal()
+    """A reply is too much for the drawer."""
     history_changed = Signal()
     busy_changed = Signal(bool)
     cited = Signal(object)
@@ -40,25 +51,54 @@ class ChatPane(QWidget):
         self._waiting: Callable[[], None] | None = None
         self.transcript = named(Transcript(self._welcome(), self._card), text("conversation"))
         self.composer = Composer(text("placeholder"))
-        self.send_button = button(text("send"), self._send_typed, "primary")
+        self.send_button = button(text("send"), self._send_typed, "primary", "send-horizontal")
         self.stop_button = button(text("stop"), session.stop)
         self.stop_button.setShortcut("Esc")
         self.transcript.setMinimumWidth(NARROWEST)
         self.source = named(QComboBox(), text("search_in"))
-        typing = column(
-            self.composer.offers, row(self.composer, column(self.source, self.send_button, self.stop_button))
-        )
-        typing.setContentsMargins(12, 0, 12, 12)
-        self.setLayout(column(self.transcript, typing))
+        self._is_docked = False
+        self._drawer_head = self._head()
+        typing = column(self.composer.offers, row(self.composer, self.source, self.send_button, self.stop_button))
+        typing.setContentsMargins(12, 8, 12, 10)
+        layout = column(self._drawer_head, self.transcript, typing)
+        layout.setSpacing(0)
+        layout.setStretch(1, 1)
+        self.setLayout(layout)
         self.composer.entered.connect(self._send_typed)
         pause = QTimer(self, singleShot=True, interval=ANTICIPATE_EVERY_MS)
         pause.timeout.connect(self._anticipate)
         self.composer.textChanged.connect(lambda: pause.isActive() or pause.start())
-        session.announced.connect(self.transcript.add)
+        session.announced.connect(self._add)
         session.sighted.connect(self._learn_names)
         session.failed.connect(self.tell)
         self.source.hide()
         self.stop_button.hide()
+
+    def dock(self, is_docked: bool) -> None:
+        self._is_docked = is_docked
+        restyle(self, "chat_docked" if is_docked else "chat")
+        self._open_drawer(False)
+
+    def _open_drawer(self, is_open: bool) -> None:
+        self._drawer_head.setVisible(self._is_docked and is_open)
+        self.transcript.setVisible(is_open or not self._is_docked)
+        self.transcript.setMinimumHeight(DRAWER_HEIGHT if self._is_docked else 0)
+        self.transcript.setMaximumHeight(DRAWER_HEIGHT if self._is_docked else self.maximumHeight())
+
+    def _head(self) -> QWidget:
+        text, head = self._text, styled(QFrame(), "drawer_head")
+        enlarge = button(text("open_chat"), self.wants_room.emit, "quiet", "maximize-2")
+        hide = button(text("hide_replies"), lambda: self._open_drawer(False), "quiet", "chevron-down")
+        layout = row(label(text("conversation"), "small"), None, enlarge, hide)
+        layout.setContentsMargins(14, 3, 12, 3)
+        head.setLayout(layout)
+        return head
+
+    def _add(self, message: str | Reply) -> None:
+        self._open_drawer(True)
+        self.transcript.add(message)
+        if self._is_docked and isinstance(message, Reply) and _needs_room(message):
+            self.wants_room.emit()
 
     def open(self, conversation: str | None) -> None:
         """None starts a new one."""
@@ -82,13 +122,13 @@ class ChatPane(QWidget):
         self.source.setVisible(len(sources) > 1)
 
     def tell(self, thing: object) -> None:
-        self.transcript.add(Reply.saying(self._text(thing), self._text.language, failed=isinstance(thing, UserError)))
+        self._add(Reply.saying(self._text(thing), self._text.language, failed=isinstance(thing, UserError)))
 
     def send(self, text: str) -> None:
         if text and not self.is_busy:
-            conversation, on_draft = self.conversation, self._lane.on_ui(self.transcript.show_draft)
+            conversation, on_draft = self.conversation, self._lane.on_ui(self._show_draft)
             stop, source = self._session.stoppable(), self.source.currentData()
-            self.transcript.add(text)
+            self._add(text)
             self._await(lambda: self._session.assistant.send(conversation, text, on_draft, stop, source))
 
     def act(self, call: Call, words: str, undo_of: str = "") -> None:
@@ -97,7 +137,7 @@ class ChatPane(QWidget):
             self._waiting = partial(self.act, call, words, undo_of)
             return self._session.stop()
         conversation = self.conversation
-        self.transcript.add(words)
+        self._add(words)
         return self._await(lambda: self._session.assistant.act(conversation, call, words, undo_of))
 
     def _welcome(self) -> QWidget:
@@ -114,7 +154,7 @@ class ChatPane(QWidget):
             actions[text("undo")] = partial(
                 self.act, Call("undo"), Translator(reply.language)("undo_words"), reply.undo
             )
-        if reply.chart is not None:
+        if reply.title:
             actions[text("save_pdf")] = partial(self._save_pdf, reply)
         if reply.trace or reply.outcomes:
             actions[text("copy")] = lambda: QGuiApplication.clipboard().setText(reply.text)
@@ -130,9 +170,11 @@ class ChatPane(QWidget):
         show_text(self, self._text, self._text("why"), summary, "\n\n".join(map(str, reply.trace)))
 
     def _save_pdf(self, reply: Reply) -> None:
-        if name := QFileDialog.getSaveFileName(self, dir="handover.pdf", filter="PDF (*.pdf)")[0]:
+        if name := QFileDialog.getSaveFileName(self, dir=f"{file_name(reply.title)}.pdf", filter="PDF (*.pdf)")[0]:
             saved = Phrase("window.saved", path=name)
-            self._session.files_lane.run(lambda: save_pdf(reply, Path(name)), lambda _: self.tell(saved))
+            self._session.files_lane.run(
+                partial(save_pdf, reply.title, reply.blocks, reply.language, Path(name)), lambda _: self.tell(saved)
+            )
 
     def _learn_names(self, sight: Sight) -> None:
         self.composer.names = [name for c in [*sight.site.cameras, *sight.site.areas] for name in (c.name, *c.aliases)]
@@ -157,10 +199,15 @@ class ChatPane(QWidget):
         self.stop_button.setVisible(is_busy)
         self.busy_changed.emit(is_busy)
 
+    def _show_draft(self, reply: Reply) -> None:
+        self.transcript.show_draft(reply)
+        if self._is_docked and _needs_room(reply):
+            self.wants_room.emit()
+
     def _show(self, reply: Reply) -> None:
         self._set_busy(False)
         self.transcript.show_draft(None)
-        self.transcript.add(reply)
+        self._add(reply)
         self.history_changed.emit()
         waiting, self._waiting = self._waiting, None
         if reply.outcomes:
@@ -182,3 +229,9 @@ class ChatPane(QWidget):
 
         dialog.finished.connect(decide)
         dialog.open()
+
+
+def _needs_room(reply: Reply) -> bool:
+    is_urgent = any(isinstance(block, Text) and block.tone == "emergency" for block in reply.blocks)
+    is_long = reply.message.count("\n") > DRAWER_LINES and not (reply.proposal or reply.outcomes)
+    return bool(is_urgent or is_long or reply.title or reply.citations or reply.picture)

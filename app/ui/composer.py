@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QGuiApplication, QInputMethodEvent, QKeyEvent, QTextCursor
-from PySide6.QtWidgets import QPlainTextEdit, QWidget
+from PySide6.QtWidgets import QPlainTextEdit, QSizePolicy, QWidget
 
-from app.ui.widgets import button, row
+from app.ui.widgets import ROOM_FOR_HANGUL, button, row
 
-HEIGHT, OFFERS_HEIGHT = 62, 28
+MOST_LINES = 4
 MOST_OFFERS, FEWEST_LETTERS, LONGEST_NAME = 4, 2, 4  # names, letters, words
 
 
@@ -20,7 +20,7 @@ class Composer(QPlainTextEdit):
     def __init__(self, placeholder: str) -> None:
         super().__init__(placeholderText=placeholder, tabChangesFocus=True)
         self.setAccessibleName(placeholder)
-        self.setFixedHeight(HEIGHT)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
         self.setAcceptDrops(False)  # A dropped file is for the library.
         self.names: Sequence[str] = ()
         self._composing = self._taken = ""
@@ -28,13 +28,24 @@ class Composer(QPlainTextEdit):
         # Buttons and not a pop-up, which would break off the composing of Hangul.
         self._buttons = [button("", partial(self._complete, place), "choice") for place in range(MOST_OFFERS)]
         self.offers = QWidget()
-        self.offers.setFixedHeight(OFFERS_HEIGHT)
+        self.offers.hide()
         self.offers.setLayout(row(*self._buttons, None))
         for offer in self._buttons:
             offer.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             offer.setMinimumWidth(1)
             offer.hide()
         self.cursorPositionChanged.connect(self._offer)
+        self.document().documentLayout().documentSizeChanged.connect(self.updateGeometry)
+
+    def sizeHint(self) -> QSize:
+        """It grows with what is typed."""
+        self.ensurePolished()
+        lines = min(max(1, round(self.document().size().height())), MOST_LINES)
+        margins = self.contentsMargins().top() + self.contentsMargins().bottom() + 2 * self.document().documentMargin()
+        return QSize(0, round(lines * self.fontMetrics().lineSpacing() * ROOM_FOR_HANGUL + margins) + 1)
+
+    def minimumSizeHint(self) -> QSize:
+        return self.sizeHint()
 
     def take_text(self) -> str:
         """With the Hangul syllable that is still being composed, whether or not the input method hands it over."""
@@ -75,6 +86,7 @@ class Composer(QPlainTextEdit):
             if fitting := [name for name in self.names if f" {tail}" in f" {name.lower()}"]:
                 self._offered = [(name, len(tail)) for name in fitting if name.lower() != tail][:MOST_OFFERS]
                 break
+        self.offers.setVisible(bool(self._offered))
         for place, offer in enumerate(self._buttons):
             offer.setVisible(place < len(self._offered))
             name = self._offered[place][0] if place < len(self._offered) else ""

@@ -71,7 +71,8 @@ class Desk(QObject):
         for part in (*old.findChildren(QDialog), old):
             part.hide()
         old.tray.hide()
-        old.overdue.timer.stop()
+        for timer in old.findChildren(QTimer):
+            timer.stop()
         (self.window.open_guide if is_guiding else self.window.open_settings)()
 
 

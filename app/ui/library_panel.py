@@ -14,7 +14,18 @@ from app.ui.questions import ask_choice, ask_password, ask_text
 from app.ui.session import Session
 from app.ui.supervisor import with_pin
 from app.ui.theme import TROUBLE
-from app.ui.widgets import Translator, add_actions, button, column, label, named, plain_list, row
+from app.ui.widgets import (
+    VIEW_MARGIN,
+    Translator,
+    add_actions,
+    button,
+    column,
+    label,
+    named,
+    plain_list,
+    row,
+    view_head,
+)
 from ingest.estimate import Estimate
 from ingest.formats import FORMATS
 from knowledge.base.wording import Joined, Phrase, UserError, lines
@@ -31,6 +42,7 @@ MOST_REVISIONS = 5
 
 class LibraryPanel(QWidget):
     document_chosen = Signal(object)
+    adding = Signal()
     sources_changed = Signal(list)
 
     def __init__(self, session: Session, text: Translator) -> None:
@@ -47,7 +59,10 @@ class LibraryPanel(QWidget):
         self.documents.setWordWrap(True)
         self.documents.setTextElideMode(Qt.TextElideMode.ElideNone)
         self.documents.setResizeMode(self.documents.ResizeMode.Adjust)
-        hint, add = label(text("drop_hint"), "hint"), button(text("add_documents"), self.choose_files)
+        hint, add = (
+            label(text("drop_hint"), "hint"),
+            button(text("add_documents"), self.choose_files, "primary", "plus"),
+        )
         self._estimate, self._new = Estimate(), set[int]()
         self.time_left, self._cancel_button, self._working = (
             label(style="hint"),
@@ -56,7 +71,9 @@ class LibraryPanel(QWidget):
         )
         self._working.setLayout(column(self.progress, row(self.time_left, self._cancel_button)))
         self.time_left.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
-        self.setLayout(column(label(text("library"), "section"), self.documents, self._working, hint, add))
+        self.setLayout(
+            column(view_head(text("view_documents"), add), hint, self.documents, self._working, margin=VIEW_MARGIN)
+        )
         self._working.hide()
         actions = {
             "set_source": (self._set_source, ""),
@@ -83,6 +100,8 @@ class LibraryPanel(QWidget):
         self.add_files([Path(name) for name in names])
 
     def add_files(self, paths: Sequence[Path]) -> None:
+        if paths:
+            self.adding.emit()
         self._asked = {asked for asked in self._asked if asked[1] != "locked"}
         self._session.files_lane.run(lambda: self._session.assistant.documents.jobs.add(paths).result(), self._added)
 

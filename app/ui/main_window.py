@@ -15,6 +15,9 @@ from app.ui.audit_view import AuditView
 from app.ui.banner import Banner
 from app.ui.chat_pane import ChatPane
 from app.ui.leaving import Leaving
+from app.ui.library_panel import LibraryPanel
+from app.ui.model_bar import ModelBar
+from app.ui.navigation import VIEWS, Navigation
 from app.ui.overdue_bar import OverdueBar
 from app.ui.page_view import PageView
 from app.ui.questions import ask_text, open_dialog, show_text
@@ -29,7 +32,7 @@ from knowledge.library import MANUAL_SOURCES, Document
 from knowledge.pages import Citation
 from tools.declaration import Call
 
-SIZE, ROOM_FOR_ALL = (1320, 700), 1600
+SIZE, ROOM_FOR_ALL = (1366, 728), 1600
 NO_MARKUP = str.maketrans("<>&", "‹›＆")  # Some desktops read a notification as markup.
 SHORTCUTS = {
     "new_conversation": "Ctrl+N",
@@ -43,25 +46,36 @@ SHORTCUTS = {
     "search_conversations": "Ctrl+F",
     "toggle_sidebar": "Ctrl+B",
     "manual": "F1",
-}
+} | {f"view_{name}": f"Ctrl+{number}" for number, name in enumerate(VIEWS, 1)}
 
 
 class MainWindow(QMainWindow):
     def __init__(self, session: Session) -> None:
         super().__init__()
-        self.session = session
+        self.session, self._wants_sidebar = session, True
         self._text = text = Translator(session.home.settings.language)
         self.banner, self.sidebar = Banner(session, text), Sidebar(session, text, lambda: self.chat.conversation)
         self.chat, self.page, self.site = ChatPane(session, text), PageView(session, text), SitePanel(session, text)
+        self.navigation, self.model_bar = Navigation(text), ModelBar(session, text)
+        self.library = self.add_view("documents", LibraryPanel(session, text))
         self.tray = QSystemTrayIcon(QApplication.windowIcon(), self)
         self.tray.setVisible(QSystemTrayIcon.isSystemTrayAvailable())
         self.overdue, self.leaving = OverdueBar(session, text), Leaving(self, self.tray, session, text)
         self._lay_out()
         self._add_menus()
         self._connect_parts()
+        self.show_view("chat")
         session.chat_lane.run(session.history.conversations, self._resume)
         self.chat.composer.setFocus()
         session.greet()
+
+    def add_view[V: QWidget](self, name: str, view: V) -> V:
+        """The name is one of `VIEWS`."""
+        self.navigation.add(name, view)
+        return view
+
+    def show_view(self, name: str) -> None:
+        self.navigation.go_to(name)
 
     def come_forward(self) -> None:
         self.leaving.stay()
@@ -78,16 +92,23 @@ class MainWindow(QMainWindow):
         open_dialog(Guide(self.session, self._text, self), self._text("guide"))
 
     def _lay_out(self) -> None:
-        panes = QSplitter(childrenCollapsible=False)
-        panes.addWidget(self.chat)
+        middle, stacked = QWidget(), column(self.navigation.stack, self.chat)
+        middle.setLayout(stacked)
+        panes = QSplitter(childrenCollapsible=False, handleWidth=1)
+        panes.addWidget(middle)
         panes.addWidget(self.page)
         panes.setSizes([1000, 1000])
         self.page.hide()
-        body = row(self.sidebar, panes, self.site)
-        whole = column(column(self.banner, self.overdue), body)
-        for layout in (body, whole):
+        self.bars = column(self.banner, self.overdue)
+        """Across the top, for what must be seen from every view."""
+        work = row(self.sidebar, panes)
+        desk = column(work, self.model_bar)
+        body = row(self.navigation, desk, self.site)
+        whole = column(self.bars, body)
+        for layout, stretched in ((stacked, 0), (work, 1), (desk, 0), (body, 1), (whole, 1)):
             layout.setSpacing(0)
-            layout.setStretch(1, 1)
+            layout.setStretch(stretched, 1)
+        self.bars.setSpacing(0)
         centre = QWidget()
         centre.setLayout(whole)
         self.setCentralWidget(centre)
@@ -101,11 +122,14 @@ class MainWindow(QMainWindow):
         self.chat.history_changed.connect(self.sidebar.refresh)
         self.chat.busy_changed.connect(lambda is_busy: self.sidebar.allow_switching(not is_busy))
         self.sidebar.conversation_chosen.connect(self._open)
+        self.sidebar.new_button.clicked.connect(lambda: self.show_view("chat"))
         self.sidebar.told.connect(self.chat.tell)
-        self.sidebar.library.sources_changed.connect(self.chat.offer_sources)
-        self.sidebar.library.document_chosen.connect(self._show_document)
-        # On a small screen the page takes the sidebar's room, and never that of the alarms.
-        self.page.shown.connect(lambda shown: self.sidebar.setVisible(not shown or self.width() >= ROOM_FOR_ALL))
+        self.library.sources_changed.connect(self.chat.offer_sources)
+        self.library.adding.connect(lambda: self.show_view("documents"))
+        self.library.document_chosen.connect(self._show_document)
+        self.page.shown.connect(self._place_sidebar)
+        self.navigation.chosen.connect(self._arrange)
+        self.chat.wants_room.connect(lambda: self.show_view("chat"))
         self.site.acted.connect(self.chat.act)
         self.site.alarmed.connect(self._announce)
         self.overdue.appeared.connect(self._raise_the_alarm)
@@ -113,8 +137,21 @@ class MainWindow(QMainWindow):
         self.tray.activated.connect(self.come_forward)
         self.tray.messageClicked.connect(self.come_forward)
 
+    def _arrange(self, view: str) -> None:
+        self.chat.dock(view != "chat")
+        self.page.hide()
+
+    def _place_sidebar(self, is_page_shown: bool) -> None:
+        """On a small screen the page takes the sidebar's room, and never that of the alarms."""
+        has_room = not is_page_shown or self.width() >= ROOM_FOR_ALL
+        self.sidebar.setVisible(self._wants_sidebar and has_room and self.navigation.current == "chat")
+
+    def _toggle_sidebar(self) -> None:
+        self._wants_sidebar = self.sidebar.isHidden()
+        self.show_view("chat")
+
     def _add_menus(self) -> None:
-        text, library = self._text, self.sidebar.library
+        text, library = self._text, self.library
         menus: dict[str, dict[str, Callable[[], object]]] = {
             "file_menu": {
                 "new_conversation": self.sidebar.new_button.click,
@@ -131,10 +168,11 @@ class MainWindow(QMainWindow):
                 "audit": lambda: open_dialog(AuditView(self.session, text, self._export_audit, self), text("audit")),
             },
             "view_menu": {
+                **{f"view_{name}": self.navigation.buttons[name].click for name in self.navigation.names},
                 "to_message": self.chat.composer.setFocus,
                 "to_alarms": self.site.focus_newest,
                 "search_conversations": self._search,
-                "toggle_sidebar": lambda: self.sidebar.setVisible(self.sidebar.isHidden()),
+                "toggle_sidebar": self._toggle_sidebar,
             },
             "model_menu": model_actions(self.session, self),
             "access_menu": {"sign_in": self._sign_in, "sign_out": self._sign_out},
@@ -156,7 +194,8 @@ class MainWindow(QMainWindow):
         self.sidebar.refresh()
 
     def _search(self) -> None:
-        self.sidebar.show()
+        self._wants_sidebar = True
+        self.show_view("chat")
         self.sidebar.search.setFocus()
 
     def _show_document(self, document: Document) -> None:
@@ -231,10 +270,7 @@ class MainWindow(QMainWindow):
         event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        self.sidebar.show()
-        self.sidebar.library.add_files(
-            [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        )
+        self.library.add_files([Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()])
         event.setDropAction(Qt.DropAction.CopyAction)  # Accepting a move would have the file manager delete the file.
         event.accept()
 

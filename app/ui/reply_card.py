@@ -1,21 +1,20 @@
 """One reply: its words, choices, passages and picture, and what can be done with it."""
 
-import base64
 from collections.abc import Callable, Mapping
 from functools import partial
 
 from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy, QWidget
 
 from app.agent.reply import Reply
+from app.ui.block_view import block_widgets
 from app.ui.citation_view import citation_view
-from app.ui.rich_text import BULLET, markdown_html, message_html
-from app.ui.widgets import button, column, label, named, picture, rich, row, selectable, styled
+from app.ui.rich_text import markdown_html
+from app.ui.widgets import button, column, label, named, rich, row, selectable, styled
 from knowledge.base.wording import Phrase, say
 from knowledge.pages import Citation
 
 LONGEST_CHOICE = 110  # characters on a button
 REPORT_ROWS = 12
-PICTURE_SIZE = (360, 270)
 
 
 def reply_card(
@@ -26,17 +25,11 @@ def reply_card(
 ) -> QWidget:
     is_done = bool(reply.outcomes) and all(outcome.status == "applied" for outcome in reply.outcomes)
     card = styled(QFrame(), "failed" if reply.failed else "done" if is_done else "reply")
-    has_list = f"\n{BULLET}" in reply.message
-    layout = column(
-        named(rich(message_html(reply, None if reply.chart is None else REPORT_ROWS)), reply.message)
-        if has_list
-        else selectable(reply.message),
-        margin=12,
-    )
+    layout = column(*([selectable(reply.title, "heading")] if reply.title else []), margin=12)
     card.setLayout(layout)
-    if reply.picture:
-        layout.addWidget(shown := named(label(), reply.message))
-        shown.setPixmap(picture(base64.b64decode(reply.picture), *PICTURE_SIZE))
+    for block in reply.blocks:
+        for part in block_widgets(block, reply.language, REPORT_ROWS if reply.title else None):
+            layout.addWidget(part)
     for choice in reply.choices:
         option = named(button(choice[:LONGEST_CHOICE], partial(on_choice, choice), "choice"), choice)
         option.setMinimumWidth(1)  # A long one must not widen the whole conversation.

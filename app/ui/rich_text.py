@@ -1,93 +1,75 @@
-"""Replies as Qt's rich text. Every word is escaped here, so no text can bring a tag, an image or a link of its own."""
+"""Worded blocks as Qt's rich text. Every word is escaped here, so no text can bring a tag, an image or a link."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from html import escape
-from itertools import groupby
-from pathlib import Path
 from typing import Any
 
-from PySide6.QtCore import QMarginsF
-from PySide6.QtGui import QPageLayout, QPageSize, QPdfWriter, QTextDocument
+from knowledge.base.wording import Language, say
+from tools.blocks import BULLET, Checklist, Facts, Items, Table, Tone, more
 
-from app.agent.reply import Reply
-from knowledge.base.files import replacing
-from knowledge.base.wording import Language, Phrase, say
-from tools.declaration import Bar
+type Rows = Table | Facts | Items | Checklist
 
-BULLET = "• "
-RULE = "border-bottom: 1px solid #44888888; padding: 3px 12px 3px 0"
-PDF_DPI, PDF_MARGIN_MM = 96, 16
+# The colours are translucent, so that they suit either theme, and paper.
+CELL = "padding: 4px 8px 4px 6px"
+RULED = f"{CELL}; border-bottom: 1px solid #40808890"
+HEADER = f"{CELL}; background-color: #26808890; font-weight: 700; font-size: small"
+SHADES: dict[Tone, str] = {"good": "#2230a050", "warning": "#2ee0a000", "emergency": "#30e03020"}
+SHORT = 14  # characters; a cell this short, such as a time, is not broken over lines
 
 
-def message_html(reply: Reply, most_rows: int | None = None) -> str:
-    """Each list becomes a table, and the line before it its heading."""
+def rows_html(block: Rows, language: Language) -> str:
+    match block:
+        case Table():
+            body = _table(block)
+        case Facts():
+            body = "".join(
+                f"<tr>{_cell(name, RULED + '; font-weight: 700')}{_cell(value, RULED, fills=True)}</tr>"
+                for name, value in block.rows
+            )
+        case Items():
+            marks = (f"{n}." if block.numbered else BULLET for n in range(1, len(block.items) + 1))
+            body = _marked(zip(marks, map(text_html, block.items), strict=True))
+        case Checklist():
+            body = _marked(
+                ("☑" if i.done else "☐", text_html(i.text) + (f"<br><small>{text_html(i.note)}</small>" * bool(i.note)))
+                for i in block.items
+            )
+    rest = more(block.unlisted) if isinstance(block, Table | Items) else None
+    table = f'<table width="100%" style="border-collapse: collapse">{body}</table>' if body else ""
+    return table + (f'<p style="margin: 4px 0 0 6px"><i>{text_html(say(rest, language))}</i></p>' if rest else "")
 
-    def rest(count: int) -> str:
-        left_out = Phrase("window.rest_on_paper", count=count - (most_rows or count))
-        return f"<p><i>{say(left_out, reply.language)}</i></p>" if most_rows and count > most_rows else ""
 
-    rows = reply.message.split("\n")
-    rows = rows[: -len(reply.chart)] if reply.chart and rows[-1].startswith(BULLET) else rows
-    runs = [(is_list, list(run)) for is_list, run in groupby(rows, _is_item)]
-    parts = [
-        _table(run[:most_rows]) + rest(len(run))
-        if is_list
-        else _prose(run, heads_list=place + 1 < len(runs) or bool(reply.chart))
-        for place, (is_list, run) in enumerate(runs)
-    ]
-    return "".join(parts) + (
-        _chart(reply.chart[:most_rows], reply.language) + rest(len(reply.chart)) if reply.chart else ""
+def text_html(text: object) -> str:
+    return escape(str(text)).replace("\n", "<br>")
+
+
+def _table(table: Table) -> str:
+    if not table.rows:
+        return ""
+    rows = (
+        _row(row, RULED + (f"; background-color: {SHADES[tone]}" if tone in SHADES else ""), table.figures)
+        for row, tone in zip(table.rows, table.tones or ["plain"] * len(table.rows), strict=False)
     )
+    return f"<thead>{_row(table.headers, HEADER, table.figures)}</thead>{''.join(rows)}"
 
 
-def _is_item(line: str) -> bool:
-    return line.startswith(BULLET)
+def _row(cells: Sequence[object], style: str, figures: Collection[int]) -> str:
+    return f"<tr>{''.join(_cell(cell, style, is_figure=place in figures) for place, cell in enumerate(cells))}</tr>"
 
 
-def _prose(rows: list[str], heads_list: bool) -> str:
-    escaped = [escape(row) for row in rows]
-    if heads_list:
-        escaped[-1] = f"<b>{escaped[-1]}</b>"
+def _cell(text: object, style: str, is_figure: bool = False, fills: bool = False) -> str:
+    is_unbroken = len(str(text)) <= SHORT and any(map(str.isdigit, str(text)))
+    attributes = ' align="right"' * is_figure + ' width="70%"' * fills
+    return f'<td{attributes} style="{style}{"; white-space: nowrap" * is_unbroken}">{text_html(text)}</td>'
+
+
+def _marked(rows: Iterable[tuple[str, str]]) -> str:
     return "".join(
-        f'<p style="white-space: pre-wrap; margin: {12 if place or not rows[0] else 0}px 0 3px 0">{text.strip()}</p>'
-        for place, text in enumerate("\n".join(escaped).split("\n\n"))
+        f'<tr><td style="padding: 2px 6px; white-space: nowrap">{mark}</td>'
+        f'<td width="100%" style="padding: 2px 0">{html}</td></tr>'
+        for mark, html in rows
     )
-
-
-def _table(items: list[str]) -> str:
-    rows = [item.removeprefix(BULLET).split(" · ") for item in items]
-    if len(rows) > 1 and all(": " in row[0] for row in rows):
-        rows = [[*row[0].split(": ", 1), *row[1:]] for row in rows]
-    if min(map(len, rows)) == 1:
-        rows = [[item.removeprefix(BULLET)] for item in items]
-    width = max(map(len, rows))
-    body = "".join(
-        "<tr>"
-        + "".join(
-            f'<td colspan="{width - place if place == len(row) - 1 else 1}" style="{RULE}">{escape(cell)}</td>'
-            for place, cell in enumerate(row)
-        )
-        + "</tr>"
-        for row in rows
-    )
-    return f'<table width="100%" style="border-collapse: collapse">{body}</table>'
-
-
-def _chart(bars: Sequence[Bar], language: Language) -> str:
-    rows = []
-    for bar in bars:
-        share = round(100 * bar.part / bar.whole)
-        cells = "".join(
-            f'<td width="{size}%" bgcolor="{colour}"></td>'
-            for size, colour in ((share, "#e0483e"), (100 - share, "#33888888"))
-            if size
-        )
-        drawn = f'<table width="100%" cellspacing="0"><tr>{cells}</tr></table>'
-        rows.append(
-            f'<tr><td>{escape(say(bar.label, language))}</td><td width="45%">{drawn}</td><td>{bar.caption}</td></tr>'
-        )
-    return f'<table width="100%" cellspacing="4">{"".join(rows)}</table>'
 
 
 def markdown_html(text: str) -> str:
@@ -99,18 +81,3 @@ def _markdown() -> Any:
     from markdown_it import MarkdownIt  # Only a model's summary needs it.
 
     return MarkdownIt("zero").enable(["emphasis", "backticks", "list", "table", "escape"])
-
-
-def save_pdf(reply: Reply, path: Path) -> None:
-    title, _, rest = reply.message.partition("\n")
-    document = QTextDocument()
-    document.setHtml(f"<h2>{escape(title)}</h2>{message_html(Reply.saying(rest, reply.language, chart=reply.chart))}")
-    with replacing(path) as scratch:
-        writer = QPdfWriter(str(scratch))
-        writer.setTitle(title)
-        writer.setResolution(PDF_DPI)
-        writer.setPageSize(QPageSize(QPageSize.PageSizeId.A4))
-        writer.setPageMargins(QMarginsF(*[PDF_MARGIN_MM] * 4), QPageLayout.Unit.Millimeter)
-        document.setPageSize(writer.pageLayout().paintRectPixels(PDF_DPI).size().toSizeF())
-        document.print_(writer)
-        del writer  # It holds the file open.

@@ -1,4 +1,4 @@
-"""The list of conversations, above the library."""
+"""The list of conversations."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -8,15 +8,14 @@ from PySide6.QtCore import Qt, QTimer, Signal
 from PySide6.QtWidgets import QFileDialog, QFrame, QListWidgetItem
 
 from app.history import Conversation
-from app.ui.library_panel import LibraryPanel
 from app.ui.questions import ask_choice, ask_text
 from app.ui.session import Session
-from app.ui.widgets import Translator, add_actions, button, column, entry, label, plain_list
+from app.ui.widgets import Translator, add_actions, button, column, entry, plain_list
 from knowledge.base.visible import displayable
 from knowledge.base.wording import Phrase
 
 DATA = Qt.ItemDataRole.UserRole
-WIDTH, MOST_LISTED, SEARCH_AFTER_MS = 250, 200, 150
+MOST_LISTED, SEARCH_AFTER_MS = 200, 150
 
 
 class Sidebar(QFrame):
@@ -27,16 +26,11 @@ class Sidebar(QFrame):
         super().__init__()
         self.setObjectName("sidebar")
         self._session, self._text, self._current = session, text, current
-        self.new_button = button(text("new_conversation"), lambda: self.conversation_chosen.emit(None))
+        self.new_button = button(text("new_conversation"), lambda: self.conversation_chosen.emit(None), "", "plus")
         self.search = entry(text("search_conversations"))
         self.search.setPlaceholderText(text("search_conversations"))
-        self.conversations, self.library = plain_list(text("conversations")), LibraryPanel(session, text)
-        heading = label(text("conversations"), "section")
-        layout = column(self.new_button, heading, self.search, self.conversations, self.library, margin=12)
-        layout.setStretch(3, 2)
-        layout.setStretch(4, 3)
-        self.setLayout(layout)
-        self.setFixedWidth(WIDTH)
+        self.conversations = plain_list(text("conversations"))
+        self.setLayout(column(self.new_button, self.search, self.conversations, margin=10))
         for signal in (self.conversations.itemClicked, self.conversations.itemActivated):
             signal.connect(lambda item: self.conversation_chosen.emit(item.data(DATA).id))
         actions = {"rename": (self._rename, "F2"), "export": (self._export, ""), "delete": (self._delete, "Del")}

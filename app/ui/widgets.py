@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QLocale, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QAction, QImage, QPixmap, QWheelEvent
+from PySide6.QtGui import QAction, QImage, QPainter, QPaintEvent, QPixmap, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -19,10 +19,13 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
+from app.ui.icons import icon
 from knowledge.base.visible import displayable
 from knowledge.base.wording import Language, Phrase, say
 
-RICH_WIDTH = 300
+VIEW_MARGIN = 16
+RICH_WIDTH, ROOM_FOR_HANGUL = 300, 1.15
+ICON_SHADES = {"primary": "on_colour", "danger": "on_colour", "link": "link", "quiet": "dim"}
 
 
 class Translator:
@@ -36,7 +39,7 @@ class Translator:
 
 
 def styled[W: QWidget](widget: W, style: str) -> W:
-    """The style is a #name of resources/window.qss."""
+    """The style is a #name of resources/window.qss or resources/styles."""
     widget.setObjectName(style)
     return widget
 
@@ -44,6 +47,30 @@ def styled[W: QWidget](widget: W, style: str) -> W:
 def label(text: str = "", style: str = "") -> QLabel:
     """Always plain text: much of what is shown comes from people, documents and servers."""
     return styled(QLabel(displayable(text), textFormat=Qt.TextFormat.PlainText, wordWrap=True), style)
+
+
+def line(text: str = "", style: str = "") -> QLabel:
+    """A label that is never broken over lines."""
+    widget = label(text, style)
+    widget.setWordWrap(False)
+    return widget
+
+
+class ElidedLabel(QLabel):
+    """One line, which ends in dots where there is no room for it."""
+
+    def __init__(self, text: str = "", style: str = "") -> None:
+        super().__init__(displayable(text), textFormat=Qt.TextFormat.PlainText)
+        self.setObjectName(style)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        place = self.contentsRect()
+        fitted = self.fontMetrics().elidedText(displayable(self.text()), Qt.TextElideMode.ElideRight, place.width() + 1)
+        with QPainter(self) as painter:
+            painter.drawText(place, self.alignment() | Qt.TextFlag.TextSingleLine, fitted)
 
 
 def selectable(text: str, style: str = "") -> QLabel:
@@ -82,7 +109,9 @@ def rich(html: str) -> QLabel:
 def restyle(widget: QWidget, style: str) -> None:
     if widget.objectName() != style:
         widget.setObjectName(style)
-        widget.style().polish(widget)
+        for part in (widget, *widget.findChildren(QWidget)):
+            part.style().polish(part)
+        widget.update()
 
 
 def named[W: QWidget](widget: W, name: str) -> W:
@@ -109,9 +138,14 @@ def choice(name: str, options: Mapping[str, object], chosen: object = None) -> Q
     return box
 
 
+def decoded(data: bytes) -> QImage:
+    """Null if it is no JPEG or PNG. Any thread may call it."""
+    return QImage.fromData(data) if data.startswith((b"\xff\xd8", b"\x89PNG")) else QImage()
+
+
 def picture(data: bytes, width: int, height: int) -> QPixmap:
-    """Null if it is no JPEG or PNG. It is made for screens of twice the usual density too."""
-    image = QImage.fromData(data) if data.startswith((b"\xff\xd8", b"\x89PNG")) else QImage()
+    """It is made for screens of twice the usual density too."""
+    image = decoded(data)
     if image.isNull():
         return QPixmap()
     fitted = QPixmap.fromImage(
@@ -140,7 +174,7 @@ class _Roomy(QStyledItemDelegate):
 
     def sizeHint(self, option: QStyleOptionViewItem, index: QModelIndex | QPersistentModelIndex) -> QSize:
         size = super().sizeHint(option, index)
-        return QSize(size.width(), round(size.height() * 1.15))
+        return QSize(size.width(), round(size.height() * ROOM_FOR_HANGUL))
 
 
 def plain_list(name: str) -> QListWidget:
@@ -150,11 +184,18 @@ def plain_list(name: str) -> QListWidget:
     return widget
 
 
-def button(text: str, on_click: Callable[[], object], style: str = "") -> QPushButton:
+def button(text: str, on_click: Callable[[], object], style: str = "", icon_name: str = "") -> QPushButton:
     widget = styled(QPushButton(displayable(text).replace("&", "&&"), autoDefault=False), style)
+    if icon_name:
+        widget.setIcon(icon(icon_name, ICON_SHADES.get(style, "text")))
     widget.setCursor(Qt.CursorShape.PointingHandCursor)
     widget.clicked.connect(lambda: on_click())
     return widget
+
+
+def view_head(title: str, *controls: QWidget | QLayout) -> QBoxLayout:
+    """The first line of a view: its title, and its main controls at the right."""
+    return row(line(title, "heading"), None, *controls)
 
 
 def row(*parts: QWidget | QLayout | None, margin: int = 0) -> QBoxLayout:

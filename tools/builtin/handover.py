@@ -5,9 +5,10 @@ from datetime import timedelta
 
 from knowledge.base.wording import Joined, Phrase, lines
 from tools.arguments.moments import Since, moment_of
+from tools.blocks import Point
 from tools.builtin.history import change_rows
 from tools.context import Context
-from tools.declaration import Bar, Result, tool
+from tools.declaration import Result, tool
 from tools.describe import alarm_line, bullets, gap_note, running_line, site_heading, time_text, types_of
 from tools.language.times import SHIFT, start_of_shift
 from tools.sites.alarms import Alarm, open_and_grave_first
@@ -49,8 +50,10 @@ def get_handover(context: Context, since: Since = None) -> Result:
         for name, rows in sections.items()
         if site.alarms or not (site.alarms.trouble and name.endswith("alarms"))
     ]
-    title = lines(Phrase("handover.title"), site_heading(site, services.site.is_practice), gap_note(site))
-    return Result(Joined([title, *parts], "\n\n"), about=[alarm.id for alarm in open_alarms], chart=bars)
+    title = lines(site_heading(site, services.site.is_practice), gap_note(site))
+    return Result(
+        Joined([title, *parts], "\n\n"), about=[alarm.id for alarm in open_alarms], title=Phrase("handover.title")
+    )
 
 
 def _alarm_rows(alarms: list[Alarm], site: Snapshot) -> list[object]:
@@ -68,8 +71,10 @@ def _group_line(group: list[Alarm], site: Snapshot) -> object:
     return Joined([count, site.camera_of(group[0].id).label, types_of(group[0]), times], " · ")
 
 
-def _false_alarm_rates(recent: list[Alarm], site: Snapshot) -> list[Bar]:
+def _false_alarm_rates(recent: list[Alarm], site: Snapshot) -> list[Point]:
     false = Counter(alarm.camera for alarm in recent if alarm.status == "false_alarm")
     totals, one_of = Counter(alarm.camera for alarm in recent), {alarm.camera: alarm.id for alarm in recent}
-    bars = [Bar(label=site.camera_of(one_of[c]).label, part=false[c], whole=total) for c, total in totals.items()]
-    return sorted(bars, key=lambda bar: (-bar.part / bar.whole, -bar.whole))
+    return [
+        Point(site.camera_of(one_of[c]).label, total, f"{false[c]} / {total} ({false[c] / total:.0%})", false[c])
+        for c, total in sorted(totals.items(), key=lambda pair: (-false[pair[0]] / pair[1], -pair[1]))
+    ]
