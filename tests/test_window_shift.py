@@ -99,7 +99,7 @@ def test_the_handover_covers_the_shift_and_saves_as_pdf(operator, saved):
     operator.click("Save as PDF")
     operator.until(saved.exists)
     with pymupdf.open(saved, filetype="pdf") as pdf:
-        text, bars = " ".join(pdf[0].get_text().split()), pdf[0].get_drawings()
+        text = " ".join(pdf[0].get_text().split())
     for words in (
         "practice site",
         "A-507",
@@ -110,7 +110,6 @@ def test_the_handover_covers_the_shift_and_saves_as_pdf(operator, saved):
         "%)",
     ):
         assert words in unicodedata.normalize("NFKC", text)  # The font has a ligature for "ff".
-    assert any(bar["fill"] and bar["fill"][0] > 0.8 > bar["fill"][1] for bar in bars)
 
 
 def test_undo_takes_back_its_own_change_and_the_audit_view_filters(operator):

@@ -1,7 +1,5 @@
 """The views of the window, and the rail that chooses among them."""
 
-from functools import partial
-
 from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtWidgets import QFrame, QScrollArea, QSizePolicy, QStackedWidget, QToolButton, QWidget
 
@@ -66,7 +64,9 @@ class Navigation(QFrame):
         super().changeEvent(event)
 
     def _button(self, name: str, title: str) -> QToolButton:
-        choice = QToolButton(self, checkable=True, autoExclusive=True)
+        choice = QToolButton(self)
+        choice.setCheckable(True)
+        choice.setAutoExclusive(True)
         choice.setText(title)
         choice.setIcon(icon(VIEWS[name], "frame_text"))
         choice.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
@@ -75,5 +75,5 @@ class Navigation(QFrame):
         choice.setCursor(Qt.CursorShape.PointingHandCursor)
         choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         choice.setToolTip(f"Ctrl+{list(VIEWS).index(name) + 1}")
-        choice.clicked.connect(partial(lambda name, _=False: self.go_to(name), name))
+        choice.clicked.connect(lambda: self.go_to(name))
         return choice

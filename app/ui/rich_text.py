@@ -61,7 +61,8 @@ def _row(cells: Sequence[object], style: str, figures: Collection[int]) -> str:
 def _cell(text: object, style: str, is_figure: bool = False, fills: bool = False) -> str:
     is_unbroken = len(str(text)) <= SHORT and any(map(str.isdigit, str(text)))
     attributes = ' align="right"' * is_figure + ' width="70%"' * fills
-    return f'<td{attributes} style="{style}{"; white-space: nowrap" * is_unbroken}">{text_html(text)}</td>'
+    words = f'<span style="background-color: transparent">{text_html(text)}</span>'  # Or it would be shaded twice.
+    return f'<td{attributes} style="{style}{"; white-space: nowrap" * is_unbroken}">{words}</td>'
 
 
 def _marked(rows: Iterable[tuple[str, str]]) -> str:
