@@ -31,8 +31,8 @@ def test_an_old_fire_under_a_flood_is_counted_listed_first_and_handed_over(start
         "fire alarms in the last 30 days": 1,
         "show open alarms": 2501,
     }.items():
-        heading, first, *_ = chat.say(line).text.splitlines()
-        assert (heading.endswith(f": {count}"), first.startswith("• A-1000 · Extruder Hall · fire, person")) == (
+        heading, _, first, *_ = chat.say(line).text.splitlines()
+        assert (heading.endswith(f": {count}"), first.startswith("• A-1000 | Extruder Hall | fire, person")) == (
             True,
             True,
         )

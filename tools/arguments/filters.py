@@ -68,6 +68,10 @@ def _unless_left_out(status: str | None, context: Context) -> str | None:
     return None if status in _values(_left_out(context.words)) else status
 
 
+def _read_pictured(reading: Reading) -> object:
+    return sole("order")(reading) or ("latest" if "alarm" in reading.words.values("noun") else None)
+
+
 TypeFilter = Annotated[list[DetectionType] | None, _wanted(_left_out)]
 LeftOut = Annotated[list[Literal[DetectionType, AlarmStatus]] | None, _unwanted(_left_out)]
 Detecting = Annotated[list[DetectionType] | None, _wanted(_lacking)]
@@ -77,3 +81,4 @@ StateFilter = Annotated[list[Literal["offline", "online", "paused", "running", "
 StatusFilter = Annotated[AlarmStatus | None, Slot(sole("status"), ground=_unless_left_out)]
 Extreme = Annotated[Literal["highest", "lowest"] | None, Slot(sole("extreme"))]
 Order = Annotated[Literal["latest", "oldest"] | None, Slot(sole("order"))]
+PicturedAlarm = Annotated[Literal["latest", "oldest"] | None, Slot(_read_pictured)]

@@ -1,19 +1,23 @@
-"""Reading alarms, and changing their status."""
+"""Reading alarms, and changing their status and owner."""
 
 from collections import Counter
 from typing import Literal
 
-from knowledge.base.wording import Joined, Phrase, lines
+from knowledge.base.wording import Joined, Phrase, lines, problem
 from tools.alarm_search import AlarmSearch
 from tools.arguments.alarms import AlarmScope, ClosedAlarms, OpenAlarms
 from tools.arguments.cameras import Scope
 from tools.arguments.filters import LeftOut, Order, StatusFilter, TypeFilter
 from tools.arguments.free_text import Reason
 from tools.arguments.moments import Since, Until
+from tools.arguments.owners import Owner
+from tools.blocks import Table
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import MOST_ROWS, alarm_line, bullets, gap_note, time_text, type_name
-from tools.sites.alarms import open_and_grave_first
+from tools.describe import MOST_ROWS, gap_note, time_text, type_name, types_of
+from tools.desk.logbook import checked_name
+from tools.sites.alarms import Alarm, open_and_grave_first
+from tools.sites.site import Snapshot
 
 
 @tool("action", writes="status")
@@ -32,6 +36,15 @@ def mark_false_alarm(context: Context, alarms: OpenAlarms, reason: Reason = "") 
 def reopen_alarms(context: Context, alarms: ClosedAlarms) -> Result:
     """Make alarms open again."""
     return Result(changes=[context.site.change(alarm, "status", "open") for alarm in alarms])
+
+
+@tool("action", writes="owner")
+def assign_alarm(context: Context, alarms: OpenAlarms, owner: Owner = None) -> Result:
+    """Make a person the owner of alarms (담당자 지정). By default, whoever has the desk."""
+    name = context.services.logbook.on_duty if owner is None else checked_name(owner)
+    if not name:
+        raise problem("nobody_to_assign")
+    return Result(changes=[context.site.change(alarm, "owner", name) for alarm in alarms])
 
 
 @tool("meta")
@@ -59,11 +72,17 @@ def get_alarms(
     elif len(found) > MOST_ROWS:
         found = open_and_grave_first(found)
     shown = found[:MOST_ROWS]
-    rows = [Joined([alarm_line(a, site), Phrase(f"status.{a.status}"), a.reason or None], " · ") for a in shown]
     heading = Phrase(f"alarms.{only if only and found else 'count'}", count=len(found), filters=search.described())
-    facts = {"count": len(found), "alarms": [[a.id, a.camera, a.types, time_text(a.at, site), a.status] for a in shown]}
-    text = lines(gap_note(site), note, bullets(heading, rows, total=len(found)))
-    return Result(text, facts, [alarm.id for alarm in found])
+    table = Table(
+        _headers("alarm", "camera", "type", "time", "status", "owner"),
+        [_row(alarm, site) for alarm in shown],
+        title=heading,
+        tones=["warning" if alarm.is_grave and alarm.status == "open" else "plain" for alarm in shown],
+        unlisted=len(found) - len(shown),
+    )
+    rows = [[a.id, a.camera, a.types, time_text(a.at, site), a.status, *filter(None, [a.owner])] for a in shown]
+    facts = {"count": len(found), "alarms": rows}
+    return Result(_notes(site, note), facts, [alarm.id for alarm in found], blocks=[table])
 
 
 @tool("meta")
@@ -82,9 +101,26 @@ def count_alarms(
     note, found = search.unheeded(), search.found()
     if by == "camera":
         counts, one_of = Counter(alarm.camera for alarm in found), {alarm.camera: alarm.id for alarm in found}
-        rows = [Joined([site.camera_of(one_of[camera]).label, count], ": ") for camera, count in counts.most_common()]
+        rows: list[list[object]] = [
+            [site.camera_of(one_of[camera]).label, count] for camera, count in counts.most_common(MOST_ROWS)
+        ]
     else:
         counts = Counter(kind for alarm in found for kind in alarm.types)
-        rows = [Joined([type_name(kind), count], ": ") for kind, count in counts.most_common()]
+        rows = [[type_name(kind), count] for kind, count in counts.most_common(MOST_ROWS)]
     heading = Phrase("alarms.count", count=len(found), filters=search.described())
-    return Result(lines(gap_note(site), note, bullets(heading, rows)))
+    table = Table(_headers(by, "count"), rows, title=heading, figures=[1], unlisted=len(counts) - len(rows))
+    return Result(_notes(site, note), blocks=[table])
+
+
+def _headers(*names: str) -> list[Phrase]:
+    return [Phrase(f"alarms.column_{name}") for name in names]
+
+
+def _row(alarm: Alarm, site: Snapshot) -> list[object]:
+    status = Joined([Phrase(f"status.{alarm.status}"), alarm.reason or None], ": ")
+    return [alarm.id, site.camera_of(alarm.id).label, types_of(alarm), time_text(alarm.at, site), status, alarm.owner]
+
+
+def _notes(site: Snapshot, unheeded: Phrase | None) -> Joined | None:
+    notes = lines(gap_note(site), unheeded)
+    return notes if notes.parts else None

@@ -4,7 +4,7 @@ from knowledge.base.wording import Phrase
 from tools.alarm_search import AlarmSearch
 from tools.arguments.alarms import AlarmScope
 from tools.arguments.cameras import Scope, which_camera
-from tools.arguments.filters import Order
+from tools.arguments.filters import PicturedAlarm
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import full_label
@@ -13,11 +13,13 @@ from tools.sites.site import Camera
 
 
 @tool("meta")
-def get_snapshot(context: Context, alarms: AlarmScope = None, cameras: Scope = None, only: Order = None) -> Result:
+def get_snapshot(
+    context: Context, alarms: AlarmScope = None, cameras: Scope = None, only: PicturedAlarm = None
+) -> Result:
     """Show the picture of one alarm, or what one camera sees now."""
     site = context.site
     thing: object = None
-    if alarms or only or "alarm" in context.words.values("noun"):
+    if alarms or only:
         found = AlarmSearch(context, alarms, cameras).found()
         thing = next(iter(found[::-1] if only == "oldest" else found), None)
     elif len(ids := cameras or context.focus.ids) == 1:
