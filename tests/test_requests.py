@@ -79,7 +79,7 @@ def test_the_starter_asks_rather_than_do_half_of_two_changes(talk):
         ("which cameras are offline?", "Cooling Tower"),
         ("배터리 충전소 민감도 몇이야?", "민감도 85"),
         ("how many open alarms are there?", "): 3"),
-        ("which camera had the most alarms?", "\n• Extruder Hall: 2"),
+        ("which camera had the most alarms?", "\n• Extruder Hall | 2"),
         ("list the scenarios", "Trailer gap"),
         ("system status", "Open alarms: 3"),
         ("what can you do?", "undo the last change"),
