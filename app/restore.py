@@ -19,11 +19,13 @@ from knowledge.base.files import matching
 from knowledge.base.wording import UserError, problem
 from tools import audit
 from tools.access import Policy, Rule
+from tools.desk import logbook
 from tools.promises.restoring import take_over_promises
 
 ROLLED_BACK = ("history.db*", "library.db*", "shared-library.db*", "originals", "imports", "index*")
 RULES_BY_STRICTNESS: tuple[Rule, ...] = ("allowed", "supervisor", "forbidden")
-SELECT_RECORDS = "SELECT at, site, event, body FROM records ORDER BY id"
+RECORDS = {"audit.db": ("records", audit.MIGRATIONS), "logbook.db": ("entries", logbook.MIGRATIONS)}
+"""The append-only tables, which are merged. The first column of each numbers its rows, and the second is a time."""
 
 
 def restore(home: Home, path: Path, pin: str = "") -> Path:
@@ -40,7 +42,8 @@ def restore(home: Home, path: Path, pin: str = "") -> Path:
         settings = _merged_settings(present, _unpack(path, staging))
         (staging / "settings.json").write_text(settings.model_dump_json(indent=2), encoding="utf-8")
         take_over_promises(staging, home.folder)
-        _merge_audit(staging / "audit.db", home.folder / "audit.db")
+        for name, (table, migrations) in RECORDS.items():
+            _merge_records(staging / name, home.folder / name, table, migrations)
         aside = Path(tempfile.mkdtemp(prefix=f"before-restore-{datetime.now():%Y%m%d-%H%M}-", dir=home.folder))
         for file in matching(home.folder, "settings.json"):  # Copied, so that a crash never leaves it without a PIN.
             shutil.copy(file, aside)
@@ -95,28 +98,29 @@ def _merged_policy(present: Policy, saved: Policy) -> Policy:
     return Policy(role="viewer" if present.role == "viewer" else saved.role, rules=rules, pin_hash=saved.pin_hash)
 
 
-def _merge_audit(saved: Path, present: Path) -> None:
+def _merge_records(saved: Path, present: Path, table: str, migrations: list[str]) -> None:
     """Each side keeps its own order, even where its clock was set back."""
     if not saved.exists():
         return
+    select = f"SELECT * FROM {table} ORDER BY rowid"
     with closing(sqlite3.connect(saved)) as source:
-        has_records = source.execute("SELECT 1 FROM sqlite_master WHERE name = 'records'").fetchone()
-        theirs = source.execute(SELECT_RECORDS).fetchall() if has_records else []
-    with closing(Database(present, audit.MIGRATIONS)) as database:
+        has_table = source.execute("SELECT 1 FROM sqlite_master WHERE name = ?", [table]).fetchone()
+        theirs = [row[1:] for row in source.execute(select)] if has_table else []
+    with closing(Database(present, migrations)) as database:
         database.check()
-        ours = [tuple(row) for row in database.rows(SELECT_RECORDS)]
+        ours = [tuple(row)[1:] for row in database.rows(select)]
         if missing := list((Counter(theirs) - Counter(ours)).elements()):
-            _rewrite_records(database, list(heapq.merge(missing, ours, key=lambda row: row[0])))
+            _rewrite_records(database, table, list(heapq.merge(missing, ours, key=lambda row: row[0])))
 
 
-def _rewrite_records(database: Database, rows: list[tuple[str, ...]]) -> None:
-    """Records are read in the order of their ids, so older ones cannot simply be appended."""
-    triggers = database.rows("SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = 'records'")
+def _rewrite_records(database: Database, table: str, rows: list[tuple[str, ...]]) -> None:
+    """Records are read in the order of their numbers, so older ones cannot simply be appended."""
+    triggers = database.rows("SELECT name, sql FROM sqlite_master WHERE type = 'trigger' AND tbl_name = ?", table)
     with database.transaction() as connection:
         connection.execute("BEGIN IMMEDIATE")
         for name, _ in triggers:
             connection.execute(f"DROP TRIGGER {name}")
-        connection.execute("DELETE FROM records")
-        connection.executemany("INSERT INTO records (at, site, event, body) VALUES (?, ?, ?, ?)", rows)
+        connection.execute(f"DELETE FROM {table}")
+        connection.executemany(f"INSERT INTO {table} VALUES (NULL{', ?' * len(rows[0])})", rows)
         for _, definition in triggers:
             connection.execute(definition)

@@ -39,8 +39,9 @@ def test_an_old_fire_under_a_flood_is_counted_listed_first_and_handed_over(start
     assert chat.say("how many person alarms are there?").text.splitlines()[0].endswith(": 2501")
     assert "A-1000" in chat.say("show alarms except person").text
     assert "Open alarms: 2501 (among them: fire)" in chat.say("system status").text
-    assert "Open alarms: 2501\n• A-1000 · Extruder Hall · fire, person" in (handover := chat.say("shift handover").text)
-    assert "• 2500 alarms · Extruder Hall · person" in handover
+    assert "Open alarms: 2501\n" in (handover := chat.say("shift handover").text)
+    assert "Owner\n• A-1000 | Extruder Hall | fire, person" in handover
+    assert "• 2500 alarms | Extruder Hall | person" in handover
     assert ("A-1000", "status") not in {
         (change.target, change.field) for change in chat.say("acknowledge all alarms except fire").changes
     }
@@ -53,7 +54,7 @@ def test_a_reply_states_no_wider_window_than_the_records_cover(start, tmp_path, 
         "2026-12-29 12:00 to 01-01 12:00; the records go no further back"
         in chat.say("smoke alarms in the last 30 days").text
     )
-    assert "False alarms by camera since 2026-12-29 12:00" in chat.say("shift handover").text
+    assert "Alarms since 2026-12-29 12:00" in chat.say("handover for the last 5 days").text
 
 
 def test_alarms_that_cannot_be_read_are_not_none(chat, monkeypatch):

@@ -99,15 +99,14 @@ def test_the_handover_covers_the_shift_and_saves_as_pdf(operator, saved):
     operator.click("Save as PDF")
     operator.until(saved.exists)
     with pymupdf.open(saved, filetype="pdf") as pdf:
-        text = " ".join(pdf[0].get_text().split())
+        text = " ".join(word for page in pdf for word in page.get_text().split())
     for words in (
         "practice site",
         "A-507",
         "monitoring off",
-        "still running: 1",
+        "coming changes: 1",
         "on → off",
-        "False alarms by camera",
-        "%)",
+        "Open notes: 0",
     ):
         assert words in unicodedata.normalize("NFKC", text)  # The font has a ligature for "ff".
 

@@ -51,6 +51,7 @@ class Access:
         self._policy, self._clock, self._on_duty = policy, clock, on_duty
         self._wrong_pins = 0
         self._locked_until = self._signed_in_until = float("-inf")
+        self._raised_for = ""
 
     @property
     def user(self) -> str:
@@ -59,11 +60,13 @@ class Access:
 
     @property
     def role(self) -> Role:
-        return "supervisor" if self._clock() < self._signed_in_until else self._policy().role
+        """A supervisor's PIN does not pass to the next person at the desk."""
+        is_raised = self._clock() < self._signed_in_until and self.user == self._raised_for
+        return "supervisor" if is_raised else self._policy().role
 
     def sign_in(self, pin: str) -> None:
         self.check_pin(pin)
-        self._signed_in_until = self._clock() + SIGNED_IN_S
+        self._signed_in_until, self._raised_for = self._clock() + SIGNED_IN_S, self.user
 
     def sign_out(self) -> None:
         self._signed_in_until = float("-inf")
@@ -80,6 +83,11 @@ class Access:
                 self._locked_until = self._clock() + LOCKED_S
             raise PinError(Phrase("error.wrong_pin"))
         self._wrong_pins = 0
+
+    def require(self, tool: str) -> None:
+        """For a tool that runs without a confirmation, at which a PIN could be asked for."""
+        if self.needs_supervisor([tool], changes_site=False):
+            raise problem("supervisor_only", tool=Phrase(f"tool.{tool}"))
 
     def needs_supervisor(self, tools: Iterable[str], changes_site: bool) -> bool:
         """Raises if not even a supervisor's PIN would do."""

@@ -3,7 +3,7 @@
 import csv
 import json
 import sqlite3
-from collections.abc import Container, Iterator
+from collections.abc import Collection, Container, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, TextIO
@@ -11,6 +11,8 @@ from typing import Literal, TextIO
 from pydantic import BaseModel
 
 from knowledge.base.database import Database
+from knowledge.base.wording import HANGUL
+from tools.desk.matching import Meanings, glob_for
 from tools.sites.site import Change
 
 Event = Literal["declined", "approved", "finished"]
@@ -36,6 +38,10 @@ SORTS = {
     "failed": f"event = 'finished' AND {_FAILED}",
     "declined": "event = 'declined'",
 }
+_LISTED = "(SELECT item.value FROM json_each(?) AS item)"
+_SEARCHED = """lower(printf(' %s | %s | %s | %s | %s | %s ', body ->> 'who', body ->> 'words',
+    value ->> '$.change.label.en', value ->> '$.change.label.ko', value ->> '$.change.reason',
+    value ->> '$.change.after'))"""
 MIGRATIONS = [
     """
     CREATE TABLE records (
@@ -69,6 +75,7 @@ class Record(BaseModel):
     proposal: str
     event: Event
     who: str
+    """Empty if nobody was signed in."""
     role: str
     words: str
     outcomes: list[Outcome]
@@ -127,6 +134,34 @@ class Audit:
             ORDER BY id DESC LIMIT ?"""
         quoted = json.dumps(words, ensure_ascii=False)[1:-1]
         return list(_records(self._database.rows(statement, _stamp(start) if start else "", quoted, count)))
+
+    def search(
+        self,
+        site: str,
+        period: tuple[datetime | None, datetime | None],
+        meanings: Meanings,
+        targets: Collection[str] | None,
+        limit: int,
+    ) -> list[Record]:
+        """The newest outcomes with a change that holds every term, or that is to a target or field which it means."""
+        conditions, values = ["1"], list[object]()
+        for term, meant in meanings.items():
+            # Korean spacing is not to be relied on.
+            text = f"replace({_SEARCHED}, ' ', '')" if HANGUL.match(term) else _SEARCHED
+            codes = " OR ".join(f"value ->> '$.change.{key}' IN {_LISTED}" for key in ("target", "field", "after"))
+            conditions.append(f"({text} GLOB ? OR {codes})")
+            values += [glob_for(term), *[json.dumps(list(meant))] * 3]
+        if targets is not None:
+            conditions.append(f"value ->> '$.change.target' IN {_LISTED}")
+            values.append(json.dumps(list(targets)))
+        statement = f"""
+            SELECT body FROM records INDEXED BY records_by_time
+            WHERE site = ? AND event = 'finished' AND at >= ? AND at < ?
+            AND EXISTS (SELECT 1 FROM json_each(body, '$.outcomes') WHERE {" AND ".join(conditions)})
+            ORDER BY at DESC LIMIT ?"""
+        start, end = period
+        bounds = _stamp(start) if start else "", _stamp(end) if end else "~"
+        return list(_records(self._database.rows(statement, site, *bounds, *values, limit)))
 
     def proposals(self) -> set[str]:
         return {row[0] for row in self._database.rows("SELECT json_extract(body, '$.proposal') FROM records")}

@@ -71,6 +71,8 @@ class Context:
     errand: Errand = field(default_factory=Errand)
     first_read_at: datetime | None = None
     """The site's time when the words were typed, if `site` has been read again since."""
+    has_read_outside: bool = False
+    """Text from a document or a server has been read in this turn, so nothing may be written in the log either."""
     by_button: bool = False
     """The operator chose the call's very arguments, so they need not be traced to words, and `words` is empty."""
 

@@ -4,6 +4,7 @@ from datetime import datetime
 
 from knowledge.base.wording import Joined, Phrase
 from tools.describe import clock_text, type_name
+from tools.desk.people import person
 from tools.downtime import Downtime, Span
 from tools.promises.keeper import Keeper
 from tools.sites.site import ALL_TYPES, Camera, Snapshot
@@ -22,10 +23,10 @@ def downtime_notes(camera: Camera, site: Snapshot, downtime: Downtime, keeper: K
 def why(span: Span) -> Phrase:
     if span.state == "offline":
         return Phrase("downtime.no_signal")
-    if not span.who:
+    if not (span.who or span.words):
         return Phrase("downtime.elsewhere")
     words = span.words if len(span.words) <= LONGEST_QUOTE else f"{span.words[:LONGEST_QUOTE]}…"
-    return Phrase("downtime.asked", who=span.who, words=words)
+    return Phrase("downtime.asked", who=person(span.who), words=words)
 
 
 def _what(span: Span, site: Snapshot) -> Phrase:

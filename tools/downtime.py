@@ -119,7 +119,8 @@ class Downtime:
             self._end(key, at)
             return
         span = self._open.get(key) or Span(*key, start=at)
-        if not span.who and abs(at - span.start) < MINUTE:  # It may have been seen before it was recorded.
+        # It may have been seen before it was recorded.
+        if not (span.who or span.words) and abs(at - span.start) < MINUTE:
             self._put(replace(span, is_start_known=True, who=record.who, words=record.words))
         if is_mute:
             self._mute_ends[key] = at + int(str(change.after)) * MINUTE

@@ -61,8 +61,12 @@ class Gate:
         is_action = tool.kind == "action"
         if is_action and not context.may_change:
             raise problem("no_change_asked")
-        if self._access.needs_supervisor([tool.name], is_action) and not is_action:
-            raise problem("supervisor_only", tool=Phrase(f"tool.{tool.name}"))
+        if tool.kind == "desk" and context.has_read_outside:
+            raise problem("no_change_asked")
+        if is_action:
+            self._access.needs_supervisor([tool.name], changes_site=True)
+        else:
+            self._access.require(tool.name)
         if context.trouble and tool.needs_site:
             raise context.trouble
         if tool.writes:

@@ -256,7 +256,7 @@ class _Run:
             details["result"] = prompts.result_message(result).text
             details["pages"] = [[citation.title, citation.page] for citation in result.citations]
             if result.citations or call.tool == "use_tool":  # Text from a document or a server never causes an action.
-                turn.context = replace(turn.context, may_change=False)
+                turn.context = replace(turn.context, may_change=False, has_read_outside=True)
 
 
 def _remembered(turn: Turn, reply: Reply, before: Memory) -> Memory:

@@ -1,6 +1,6 @@
 """The two ends of a stretch of the past, in the site's local time."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import Annotated
 
 from pydantic import Field
@@ -11,7 +11,7 @@ from tools.declaration import Slot
 from tools.language.times import window_in
 
 FORMAT = "%Y-%m-%d %H:%M"
-SHAPE = Field(pattern=r"^\d{4}-\d\d-\d\d \d\d:\d\d$")
+SHAPE = Field(pattern=r"^[0-9]{4}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}(:[0-9.]+)?(Z|[+-][0-9]{2}:[0-9]{2})?$")
 
 
 def _read(reading: Reading, end: int) -> str | None:
@@ -23,9 +23,16 @@ def _read(reading: Reading, end: int) -> str | None:
 
 
 def moment_of(text: str | None, context: Context) -> datetime | None:
+    return moment_in(text, context.site.now) if text else None
+
+
+def moment_in(text: str, now: datetime) -> datetime:
+    """Of ISO 8601. Without an offset it is by the site's clock."""
     try:
-        return datetime.strptime(text, FORMAT).replace(tzinfo=context.site.now.tzinfo) if text else None
-    except ValueError:
+        moment = datetime.fromisoformat(text)
+        moment = moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
+        return moment.astimezone(UTC).astimezone(now.tzinfo)
+    except ValueError, OverflowError:
         raise problem("bad_time", text=text) from None
 
 

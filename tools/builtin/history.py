@@ -1,7 +1,6 @@
 """What was changed, and taking it back."""
 
 import math
-from collections import Counter
 from datetime import datetime, timedelta
 
 from knowledge.base.wording import Joined, Phrase, lines, problem
@@ -10,7 +9,8 @@ from tools.arguments.cameras import Scope
 from tools.arguments.moments import Since, Until, moment_of
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import MOST_ROWS, bullets, change_line, time_text
+from tools.describe import bullets, change_line, time_text
+from tools.desk.changes import audit_period, author, change_lines, site_time
 from tools.sites.site import Change
 
 MOST_NAMED = 3
@@ -76,14 +76,11 @@ def get_change_history(context: Context, cameras: Scope = None, since: Since = N
 def change_rows(
     context: Context, cameras: list[str] | None, start: datetime | None, end: datetime | None
 ) -> list[object]:
-    """Many alarms that were closed at one stroke share a row."""
     site, rows = context.site, list[object]()
-    for record in context.services.audit.finished(context.services.site.id, start, end):
+    for record in context.services.audit.finished(context.services.site.id, *audit_period(start, end, site)):
         made = [c for c in record.made if cameras is None or set(site.cameras_of([c.target])).intersection(cameras)]
-        statuses = Counter(str(change.after) for change in made if change.field == "status")
-        many = {status: count for status, count in statuses.items() if count > MOST_ROWS}
-        what = [change_line(change) for change in made if not (change.field == "status" and change.after in many)]
-        what += [Phrase("history.alarms", count=count, status=Phrase(f"status.{to}")) for to, count in many.items()]
-        who = Phrase("window.by_revert") if record.is_revert else record.who
-        rows += [Joined([time_text(record.at, site), who, line], " · ") for line in what]
+        rows += [
+            Joined([time_text(site_time(record, site), site), author(record), line], " · ")
+            for line in change_lines(made)
+        ]
     return rows

@@ -45,7 +45,7 @@ def list_capabilities(context: Context) -> Result:
     tools = [t for t in services.tools.values() if t.examples and _is_of_use(t, context)]
     rows: list[object] = [
         Phrase(f"kind.{kind}", tools=Joined(Phrase(f"tool.{t.name}") for t in tools if t.kind == kind))
-        for kind in ("action", "meta", "knowledge")
+        for kind in ("action", "meta", "knowledge", "desk")
     ]
     rows += [Phrase("kind.imported", name=s.name, count=len(s.operations)) for s in services.toolbox.systems()]
     return Result(lines(bullets(Phrase("system.capabilities"), rows), Phrase("system.confirmation")))

@@ -7,6 +7,7 @@ import json
 import secrets
 import sqlite3
 from collections.abc import Callable, Collection, Mapping
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
@@ -15,7 +16,8 @@ from typing import Any
 from knowledge.base.database import Database
 from knowledge.base.visible import without_invisible
 from knowledge.base.wording import problem
-from tools.desk.matching import folded, terms_in
+from tools.desk.matching import Meanings, folded, glob_for, terms_in
+from tools.sites.practice import PracticeSite
 from tools.sites.site import Site
 
 ENTRY, NOTE, NOTE_CLOSED = "entry", "note", "note_closed"
@@ -40,6 +42,10 @@ MIGRATIONS = [
     CREATE TRIGGER no_delete BEFORE DELETE ON entries BEGIN SELECT raise(ABORT, 'append-only'); END
     """
 ]
+# By number, so that a clock which is set back changes nothing.
+_LAST_OF_TWO_KINDS = (
+    "SELECT kind, who FROM entries WHERE number = (SELECT max(number) FROM entries WHERE kind IN (?, ?))"
+)
 _IS_OPEN = "NOT EXISTS (SELECT 1 FROM entries AS later WHERE later.closes = entries.id)"
 
 
@@ -72,14 +78,24 @@ class Logbook:
     def now(self) -> datetime:
         """The site's time, even while it is away. Only a practice site has a clock of its own."""
         site = self._site()
-        return site.snapshot(with_alarms=False).now if site.is_practice else datetime.now().astimezone()
+        return site.now() if isinstance(site, PracticeSite) else datetime.now().astimezone()
+
+    @property
+    def length(self) -> int:
+        """It grows with every entry, so a view can tell cheaply that it is out of date."""
+        return int(self._database.rows("SELECT coalesce(max(number), 0) FROM entries")[0][0])
 
     @property
     def on_duty(self) -> str:
         """Who has the desk; empty for nobody."""
-        statement = "SELECT kind, who FROM entries WHERE kind IN (?, ?) ORDER BY number DESC LIMIT 1"
-        last = self._database.rows(statement, SIGNED_IN, SIGNED_OFF)
+        last = self._database.rows(_LAST_OF_TWO_KINDS, SIGNED_IN, SIGNED_OFF)
         return str(last[0]["who"]) if last and last[0]["kind"] == SIGNED_IN else ""
+
+    @property
+    def has_accepted(self) -> bool:
+        """Whether the handover has been accepted since the last sign-in."""
+        last = self._database.rows(_LAST_OF_TWO_KINDS, SIGNED_IN, HANDOVER_ACCEPTED)
+        return bool(last) and last[0]["kind"] == HANDOVER_ACCEPTED
 
     def recent_names(self, most: int = 8) -> list[str]:
         statement = "SELECT who FROM entries WHERE kind = ? GROUP BY who ORDER BY max(number) DESC LIMIT ?"
@@ -87,7 +103,9 @@ class Logbook:
 
     def sign_in(self, name: str) -> Entry:
         """Whoever had the desk is relieved by it."""
-        return self._add(SIGNED_IN, checked_name(name), data={"relieves": self.on_duty})
+        name = checked_name(name)
+        known = (other for other in self.recent_names(-1) if other.casefold() == name)  # Typed in lower case.
+        return self._add(SIGNED_IN, next(known, name), data={"relieves": self.on_duty})
 
     def sign_off(self) -> Entry:
         if not self.on_duty:
@@ -111,6 +129,16 @@ class Logbook:
             kind, self.on_duty, text=_clean(text), alarm=alarm, camera=camera, closes=closes, data=data or {}
         )
 
+    def write(self, kind: str, text: str, *, alarm: str | None = None, camera: str | None = None) -> Entry:
+        """What a person has typed, which must say something."""
+        if not _clean(text):
+            raise problem("empty_entry")
+        return self.append(kind, text, alarm=alarm, camera=camera)
+
+    def at_one_stroke(self) -> AbstractContextManager[object]:
+        """All that is appended within it is kept, or nothing."""
+        return self._database.transaction()
+
     def entries(
         self,
         *kinds: str,
@@ -120,20 +148,36 @@ class Logbook:
         alarms: Collection[str] | None = None,
         cameras: Collection[str] | None = None,
         words: str = "",
+        meanings: Meanings | None = None,
+        leave_out: Collection[str] = (),
         only_open: bool = False,
         limit: int | None = None,
     ) -> list[Entry]:
         """Newest first, with `since` and without `until`; of any kind if none is named."""
-        conditions: list[tuple[str, object]] = [("site IN ('', ?)", self._site().id)]
-        conditions += [("at >= ?", _stamp(since))] if since else []
-        conditions += [("at < ?", _stamp(until))] if until else []
-        conditions += [("instr(folded, ?)", term) for term in terms_in(words)]
-        for column, among in {"kind": kinds or None, "alarm": [alarm] if alarm else alarms, "camera": cameras}.items():
-            if among is not None:
-                conditions.append((f"{column} IN (SELECT value FROM json_each(?))", json.dumps(list(among))))
-        where = " AND ".join([condition for condition, _ in conditions] + [_IS_OPEN] * only_open)
-        statement = f"SELECT * FROM entries WHERE {where} ORDER BY at DESC, number DESC LIMIT ?"
-        rows = self._database.rows(statement, *(value for _, value in conditions), -1 if limit is None else limit)
+        conditions: dict[str, bool] = {
+            "site IN ('', :site)": True,
+            "at >= :since": bool(since),
+            "at < :until": bool(until),
+            f"kind IN {_listed('kinds')}": bool(kinds),
+            f"kind NOT IN {_listed('leave_out')}": bool(leave_out),
+            f"alarm IN {_listed('alarms')}": bool(alarm) or alarms is not None,
+            f"camera IN {_listed('cameras')}": cameras is not None,
+            _IS_OPEN: only_open,
+        }
+        lists = {"kinds": kinds, "leave_out": leave_out, "alarms": [alarm] if alarm else alarms, "cameras": cameras}
+        values: dict[str, object] = {
+            "site": self._site().id,
+            "since": since and _stamp(since),
+            "until": until and _stamp(until),
+        }
+        for place, term in enumerate(terms_in(words)):
+            values[f"term{place}"], lists[f"meant{place}"] = glob_for(term), (meanings or {}).get(term)
+            meant = _listed(f"meant{place}")
+            conditions[f"(' ' || folded || ' ' GLOB :term{place} OR camera IN {meant} OR kind IN {meant})"] = True
+        values |= {name: json.dumps(list(items or ())) for name, items in lists.items()}
+        where = " AND ".join(condition for condition, applies in conditions.items() if applies)
+        statement = f"SELECT * FROM entries WHERE {where} ORDER BY at DESC, number DESC LIMIT {limit or -1:d}"
+        rows = self._database.atomically(lambda connection: connection.execute(statement, values).fetchall())
         zone = self._pinned_zone() if rows else None
         return [_entry(row, zone) for row in rows]
 
@@ -142,7 +186,7 @@ class Logbook:
 
     def settle(self, entry_id: str, kind: str, as_kind: str) -> Entry:
         """Put an end to an open entry of one kind, by an entry of another."""
-        with self._database.transaction():
+        with self.at_one_stroke():
             for entry in self.entries(kind, only_open=True):
                 if entry.id == entry_id:
                     return self.append(as_kind, entry.text, alarm=entry.alarm, camera=entry.camera, closes=entry.id)
@@ -175,6 +219,10 @@ def checked_name(name: str) -> str:
 
 def _clean(text: str) -> str:
     return without_invisible(text.encode(errors="replace").decode()).strip()
+
+
+def _listed(name: str) -> str:
+    return f"(SELECT value FROM json_each(:{name}))"
 
 
 def _stamp(moment: datetime) -> str:

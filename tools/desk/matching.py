@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Collection, Mapping
 
 from knowledge.terms import stem
 
@@ -14,6 +15,10 @@ _PARTICLE = "에서|에게|한테|으로|이랑|하고|부터|까지|처럼|보�
 KOREAN_WORD = re.compile(rf"(?P<short>[가-힣])[을를은는에]|(?P<stem>[가-힣]{{2,}}?)(?:{_PARTICLE}){{0,3}}")
 
 
+type Meanings = Mapping[str, Collection[str]]
+"""For each term, the ids and codes that it stands for as well, because their names hold it."""
+
+
 def folded(text: str) -> str:
     """The form of a text in which terms are looked for."""
     return SPACE_IN_KOREAN.sub("", _plain(text))
@@ -23,6 +28,16 @@ def terms_in(query: str) -> list[str]:
     """A text matches if its folded form holds them all."""
     words = WORD.findall(_plain(query)) or _plain(query).split()
     return list(dict.fromkeys(map(_stem, words)))[:MOST_TERMS]
+
+
+def holds(text: str, term: str) -> bool:
+    """The text is folded. A number must stand whole: the 2 of "dock 2" is not found in 1024."""
+    return term in text and (not term.isdecimal() or bool(re.search(f"(?<![0-9]){term}(?![0-9])", text)))
+
+
+def glob_for(term: str) -> str:
+    """As `holds`, for SQLite, and a text with a space at each end."""
+    return f"*[^0-9]{term}[^0-9]*" if term.isdecimal() else "*" + re.sub(r"[*?\[]", r"[\g<0>]", term) + "*"
 
 
 def _plain(text: str) -> str:

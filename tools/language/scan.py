@@ -24,7 +24,7 @@ def scan(text: str, site: Snapshot) -> Words:
     text = " ".join(unicodedata.normalize("NFKC", without_invisible(text)).split())
     key_words = find_key_words(text)
     found = list(_ids(text, site))
-    found += [time for time in find_times(text, site.now) if is_free(time.start, time.end, found)]
+    found += [time for time in find_times(text, site.now, site.shifts) if is_free(time.start, time.end, found)]
     found += find_durations(text, found)
     numbers = list(find_numbers(text, found))
     found += _names(text, site, numbers, found, key_words)
@@ -33,6 +33,7 @@ def scan(text: str, site: Snapshot) -> Words:
     # The 2 of "c2" belongs to a name that is not known, and is no amount.
     unnamed = [number for number in unnamed if not pattern("code_letter").search(text[: number.start])]
     found += _numbered(text, site, unnamed, _names_among(found))
+    key_words = [w for w in key_words if w.value != "future" or is_free(w.start, w.end, _clocks_among(found))]
     found += [word for word in key_words if word.kind == "cue" or is_free(word.start, word.end, _names_among(found))]
     found += _unknown_places(text, found)
     return Words(text, tuple(sorted(_with_roles(text, found, site), key=lambda mention: mention.start)))
@@ -40,6 +41,10 @@ def scan(text: str, site: Snapshot) -> Words:
 
 def _names_among(mentions: Sequence[Mention]) -> list[Mention]:
     return [mention for mention in mentions if mention.kind in NAMES]
+
+
+def _clocks_among(mentions: Sequence[Mention]) -> list[Mention]:
+    return [mention for mention in mentions if mention.kind == "clock"]
 
 
 def _ids(text: str, site: Snapshot) -> Iterator[Mention]:
@@ -137,7 +142,7 @@ def _with_roles(text: str, mentions: list[Mention], site: Snapshot) -> Iterator[
     for mention in mentions:
         if mention.kind in (*QUANTITIES, "clock", "period"):
             family_name = "quantity" if mention.kind in QUANTITIES else "time"
-            role = role_of(text, mention.start, mention.end, family_name)
+            role = mention.role or role_of(text, mention.start, mention.end, family_name)
             # "The smoke one" and "the two kilns" count things.
             counts = text[mention.start : mention.end].lower() == "one" and not role
             counts = counts or any(name.plural and name.start == mention.end + 1 for name in listable)

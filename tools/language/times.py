@@ -8,11 +8,11 @@ from itertools import pairwise
 
 from tools.language.quantities import number_from
 from tools.language.words import Mention, Words, compiled, grammar, is_free, pattern
+from tools.shifts import Shifts
 
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
 LONGEST_LOOK_BACK = timedelta(days=3650)
 AROUND = timedelta(minutes=15)
-SHIFT, FIRST_SHIFT_STARTS = 8 * HOUR, 6 * HOUR
 WEEKDAYS = ("mon월", "tue화", "wed수", "thu목", "fri금", "sat토", "sun일")
 SATURDAY = 5
 
@@ -40,13 +40,10 @@ def _midnight(moment: datetime) -> datetime:
     return moment.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
-def start_of_shift(now: datetime) -> datetime:
-    return now - (now - _midnight(now) - FIRST_SHIFT_STARTS) % SHIFT
-
-
-def find_times(text: str, now: datetime) -> list[Mention]:
+def find_times(text: str, now: datetime, shifts: Shifts) -> list[Mention]:
     found = [*_dates(text, now), *_weekdays(text, now), *(_in_its_zone(clock, text) for clock in _clocks(text))]
-    for name, period in _calendar_periods(now).items():
+    found += _shift_ends(text, shifts.at(now).end)
+    for name, period in _calendar_periods(now, shifts).items():
         found += [
             Mention("period", period, *m.span()) for m in pattern(name).finditer(text) if is_free(*m.span(), found)
         ]
@@ -58,15 +55,21 @@ def find_times(text: str, now: datetime) -> list[Mention]:
     return found
 
 
-def _calendar_periods(now: datetime) -> dict[str, tuple[datetime, datetime]]:
+def _shift_ends(text: str, end: datetime) -> Iterator[Mention]:
+    clock = Clock(end - _midnight(end), is_exact=True)
+    for found in pattern("end_of_shift").finditer(text):
+        yield Mention("clock", clock, *found.span(), role="until" if found["rest"] else "")
+
+
+def _calendar_periods(now: datetime, shifts: Shifts) -> dict[str, tuple[datetime, datetime]]:
     """By the name of their pattern."""
-    today, shift = _midnight(now), start_of_shift(now)
+    today = _midnight(now)
     monday, saturday = today - today.weekday() * DAY, today - (today.weekday() - SATURDAY) % 7 * DAY
-    night = Clock(FIRST_SHIFT_STARTS + 2 * SHIFT, is_exact=True).last_before(now)
     return {
-        "this_shift": (shift, shift + SHIFT),
-        "last_shift": (shift - SHIFT, shift),
-        "night_shift": (night, night + SHIFT),
+        "this_shift": shifts.at(now),
+        "last_shift": shifts.before(now),
+        "last_night": shifts.last_night(now),
+        "night_shift": shifts.latest_night(now),
         "weekend": (saturday, saturday + 2 * DAY),
         "last_week": (monday - 7 * DAY, monday),
         "this_month": (today.replace(day=1), today + DAY),

@@ -60,7 +60,7 @@ class PracticeSite:
         self._database.close()
 
     def snapshot(self, with_alarms: bool = True) -> Snapshot:
-        now = self._now()
+        now = self.now()
         things: dict[str, Any] = {kind: [] for kind in KINDS}
         for kind in KINDS:
             statement = "SELECT body, muted_until FROM things WHERE kind = ? ORDER BY rowid"
@@ -78,7 +78,7 @@ class PracticeSite:
         patch: dict[str, object] = {change.field: change.after}
         if change.field == "status":
             patch["reason"] = change.reason
-        muted_until = _after(self._now(), change.after) if change.field == "muted_minutes" else None
+        muted_until = _after(self.now(), change.after) if change.field == "muted_minutes" else None
         statement = """
             UPDATE things SET body = json_patch(body, ?), muted_until = coalesce(?, muted_until)
             WHERE id IN (SELECT value FROM json_each(?)) AND kind != 'areas' RETURNING kind, body"""
@@ -126,7 +126,7 @@ class PracticeSite:
             self._alarms = self._alarms.including(SeedAlarm.model_validate_json(body).alarm for body in changed)
             return self._alarms
 
-    def _now(self) -> datetime:
+    def now(self) -> datetime:
         pinned = self._database.rows("SELECT pinned_now FROM site")[0][0]
         return datetime.fromisoformat(pinned) if pinned else datetime.now().astimezone()
 

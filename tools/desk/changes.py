@@ -1,0 +1,43 @@
+"""The audit record, as the desk's views show it."""
+
+from collections import Counter
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+
+from knowledge.base.wording import Phrase
+from tools.audit import Record
+from tools.describe import MOST_ROWS, change_line
+from tools.desk.people import person
+from tools.sites.site import Change, Snapshot
+
+type Period = tuple[datetime | None, datetime | None]
+SAME_CLOCK_WITHIN = timedelta(minutes=5)
+NEVER = datetime.fromisoformat("2000-01-01T00:00Z")
+
+
+def stands_still(site: Snapshot) -> bool:
+    """A practice site's clock may be pinned. The audit record goes by the PC's."""
+    return abs(site.now - datetime.now().astimezone()) > SAME_CLOCK_WITHIN
+
+
+def site_time(record: Record, site: Snapshot) -> datetime:
+    return site.now if stands_still(site) else record.at
+
+
+def audit_period(start: datetime | None, end: datetime | None, site: Snapshot) -> Period:
+    """A period by the site's clock, as the audit record must be asked for it."""
+    if not stands_still(site):
+        return start, end
+    return (None, None) if (not start or start <= site.now) and (not end or site.now <= end) else (NEVER, NEVER)
+
+
+def author(record: Record) -> object:
+    return Phrase("window.by_revert") if record.is_revert else person(record.who)
+
+
+def change_lines(changes: Sequence[Change]) -> list[object]:
+    """Many alarms that were closed at one stroke share a line."""
+    statuses = Counter(str(change.after) for change in changes if change.field == "status")
+    many = {status: count for status, count in statuses.items() if count > MOST_ROWS}
+    singly = [change_line(change) for change in changes if not (change.field == "status" and change.after in many)]
+    return singly + [Phrase("history.alarms", count=count, status=Phrase(f"status.{to}")) for to, count in many.items()]

@@ -1,0 +1,67 @@
+"""Reminders. Each is an entry of the logbook, and goes off from its time until another entry ends it."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+
+from knowledge.base.wording import Phrase, problem
+from tools.describe import clock_text
+from tools.desk.logbook import REMINDER, REMINDER_CANCELLED, REMINDER_DISMISSED, Entry, Logbook
+
+MISSED_AFTER = timedelta(minutes=5)
+FURTHEST_AHEAD = timedelta(days=366)
+SNOOZE = timedelta(minutes=10)
+LONGEST_REMINDER = 300  # characters
+
+
+@dataclass(frozen=True)
+class Reminder:
+    id: str
+    text: str
+    who: str
+    due: datetime
+
+    @classmethod
+    def of(cls, entry: Entry) -> Reminder:
+        return cls(entry.id, entry.text, entry.who, datetime.fromisoformat(entry.data["due"]))
+
+    def is_missed(self, now: datetime) -> bool:
+        """Shiftmate was closed at the time, or nobody answered."""
+        return now - self.due > MISSED_AFTER
+
+    def line(self, now: datetime) -> Phrase:
+        state = "missed" if self.is_missed(now) else "due" if self.due <= now else "coming"
+        return Phrase(f"reminder.{state}", time=clock_text(self.due, now), text=self.text)
+
+
+class Reminders:
+    def __init__(self, logbook: Logbook) -> None:
+        self._logbook = logbook
+
+    def add(self, text: str, due: datetime) -> Reminder:
+        now, text = self._logbook.now(), " ".join(text.split())
+        if not 0 < len(text) <= LONGEST_REMINDER:
+            raise problem("reminder_text", limit=LONGEST_REMINDER)
+        if due < now.replace(second=0, microsecond=0):
+            raise problem("reminder_past", time=clock_text(due, now))
+        if due - now > FURTHEST_AHEAD:
+            raise problem("reminder_far")
+        return Reminder.of(self._logbook.append(REMINDER, text, data={"due": due.isoformat()}))
+
+    def open(self) -> list[Reminder]:
+        """The earliest first."""
+        entries = self._logbook.entries(REMINDER, only_open=True)
+        return sorted(map(Reminder.of, reversed(entries)), key=lambda reminder: reminder.due)
+
+    def due(self) -> list[Reminder]:
+        now = self._logbook.now()
+        return [reminder for reminder in self.open() if reminder.due <= now]
+
+    def end(self, reminder: Reminder) -> None:
+        """One that has gone off is dismissed, and any other is cancelled."""
+        has_gone_off = reminder.due <= self._logbook.now()
+        self._logbook.settle(reminder.id, REMINDER, REMINDER_DISMISSED if has_gone_off else REMINDER_CANCELLED)
+
+    def snooze(self, reminder: Reminder) -> None:
+        with self._logbook.at_one_stroke():
+            self.end(reminder)
+            self.add(reminder.text, self._logbook.now() + SNOOZE)
