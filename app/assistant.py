@@ -21,11 +21,14 @@ from app.home import Home
 from app.models.choice import Running, load_or_fall_back
 from app.models.store import ModelStore, OnDownload
 from knowledge.base.wording import Phrase, UserError, explained, language_of, problem
+from knowledge.procedures.shelf import Shelf
 from tools.access import Access, PinError
 from tools.builtin import builtin_tools
 from tools.context import Context, Focus, Services
 from tools.declaration import Call, Question
+from tools.desk.checklists import Checklists
 from tools.desk.logbook import Logbook
+from tools.desk.procedures import Procedures
 from tools.downtime import Downtime
 from tools.gate import Gate, Proposal, ReasonMissing
 from tools.imported.toolbox import Toolbox
@@ -68,6 +71,10 @@ class Assistant:
             Lookout(site, lambda: home.settings.shifts, self.downtime.observe),
             Toolbox(home.folder, lambda: home.settings.imports, documents.embedder),
         )
+        self.procedures = Procedures(
+            Shelf(documents.library), self.logbook, lambda: self.site, lambda: home.settings.shifts
+        )
+        self.checklists = Checklists(self.procedures, self.logbook)
         services = Services(
             site,
             self.lookout,
@@ -81,6 +88,8 @@ class Assistant:
             model_name=lambda: self.running.model.title,
             downtime=self.downtime,
             logbook=self.logbook,
+            procedures=self.procedures,
+            checklists=self.checklists,
             shifts=lambda: home.settings.shifts,
         )
         self.gate = Gate(services, self.access)
@@ -170,9 +179,16 @@ class Assistant:
         memory = replace(self._memory(conversation), language=language_of(words))
         self._decline(conversation)
         sight = self.lookout.look()
-        focus = Focus(undo_of=undo_of, picked=picked)
+        focus = Focus(undo_of=undo_of, picked=picked, incident=memory.focus.incident)
         context = Context(
-            self._agent.services, sight.site, words, scan("", sight.site), focus, trouble=sight.trouble, by_button=True
+            self._agent.services,
+            sight.site,
+            words,
+            scan("", sight.site),
+            focus,
+            trouble=sight.trouble,
+            by_button=True,
+            language=memory.language,
         )
         with suppress(UserError):
             self.history.add(conversation, words)

@@ -156,6 +156,8 @@ class Citation(BaseModel):
     """Those of the page, unless the quote holds them."""
     continues: bool = False
     """It carries on the procedure of the citation before it."""
+    is_in_reply: bool = False
+    """The reply sets the quote out itself, so only its source is shown."""
     by_ocr: bool = False
     boxes: list[Box] = []
     turn: float | None = None

@@ -99,7 +99,14 @@ class Workstation:
         self.promises = self._stack.enter_context(closing(Promises(self.folder, self.site, None, self.clock)))
         self.promises.listener = self.told.append
         unused = dict.fromkeys(["toolbox", "library", "search", "emergency_contact", "model_name", "logbook", "shifts"])
-        parts = {"downtime": None, "audit": self.promises.audit, "keeper": self.promises.keeper, "tools": TOOLS}
+        parts = {
+            "downtime": None,
+            "procedures": None,
+            "checklists": None,
+            "audit": self.promises.audit,
+            "keeper": self.promises.keeper,
+            "tools": TOOLS,
+        }
         self.services = Services(site=self.site, lookout=Lookout(self.site), **parts, **unused)
         self.gate = Gate(self.services, Access(Policy))
 

@@ -100,9 +100,7 @@ def test_alarm_replies_state_their_time_window(start, tmp_path):
     assert reply.text.startswith("Alarms (01-01 11:00 to 01-01 12:00): 2")
 
 
-@pytest.mark.parametrize(
-    ("line", "lead"), [("stop the press!", "Press the emergency stop"), ("사람이 쓰러졌어", "비상")]
-)
+@pytest.mark.parametrize(("line", "lead"), [("stop the press!", "EMERGENCY"), ("사람이 쓰러졌어", "비상")])
 def test_an_emergency_leads_with_the_stop_and_the_contact(talk, line, lead):
     talk.assistant.home.update(emergency_contact="ext. 4400")
     first_line = talk.say(line).text.splitlines()[0]

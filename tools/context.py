@@ -4,12 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 
-from knowledge.base.wording import UserError
+from knowledge.base.wording import Language, UserError
 from knowledge.library import Library
 from knowledge.search import Search
 from tools.audit import Audit
 from tools.declaration import Tool
+from tools.desk.checklists import Checklists
+from tools.desk.emergencies import Emergency
 from tools.desk.logbook import Logbook
+from tools.desk.procedures import Procedures
 from tools.downtime import Downtime
 from tools.imported.toolbox import Toolbox
 from tools.language.words import Mention, Words
@@ -35,6 +38,8 @@ class Services:
     model_name: Callable[[], str]
     downtime: Downtime
     logbook: Logbook
+    procedures: Procedures
+    checklists: Checklists
     shifts: Callable[[], Shifts]
 
 
@@ -50,6 +55,8 @@ class Focus:
     """The proposal whose Undo button was pressed."""
     changes: Sequence[Change] = ()
     """Those that were last proposed."""
+    incident: str | Emergency | None = None
+    """The alarm's id, or the emergency, that was last spoken of. It outlasts turns about other things."""
     picked: Sequence[str] = ()
     """The settings of the row of the schedule whose button was pressed."""
 
@@ -75,6 +82,8 @@ class Context:
     """Text from a document or a server has been read in this turn, so nothing may be written in the log either."""
     by_button: bool = False
     """The operator chose the call's very arguments, so they need not be traced to words, and `words` is empty."""
+    language: Language = "en"
+    """Of the reply. Only for choosing among documents: what is worded by code needs no language."""
 
     @property
     def typed_at(self) -> datetime:

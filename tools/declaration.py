@@ -17,6 +17,7 @@ from tools.sites.site import Change, SiteField, Snapshot
 if TYPE_CHECKING:
     from tools.audit import Outcome
     from tools.context import Context, Reading
+    from tools.desk.emergencies import Emergency
 
 Kind = Literal["action", "meta", "knowledge", "desk", "conversation"]
 
@@ -66,6 +67,10 @@ class Result:
     """What the operator is shown, after `text`."""
     title: object = None
     """Makes it a report, which can be opened and saved."""
+    emergency: Emergency | None = None
+    """What "who do I tell?" would be about next."""
+    sequel: Callable[[], Result] | None = None
+    """The whole result, which takes longer. This much is shown meanwhile."""
 
     @property
     def shown(self) -> list[Block]:

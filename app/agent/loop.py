@@ -18,6 +18,7 @@ from knowledge.query import FOLLOWS
 from tools.builtin.gateway import found_in
 from tools.context import Context, Focus, Services
 from tools.declaration import Call, Question, Result
+from tools.desk.emergencies import Emergency
 from tools.gate import Gate
 from tools.language.words import NAMES
 from tools.plans.routing import Route
@@ -26,7 +27,6 @@ from tools.reading import SEARCH
 
 MOST_STEPS, MOST_CALLS_A_STEP, MOST_READS = 4, 6, 4
 EXCHANGES_KEPT = 2
-ALSO_A_QUESTION = 0.1
 OnDraft = Callable[[Reply], None]
 
 
@@ -94,14 +94,11 @@ class _Run:
         # Whatever else the line may mean, nobody waits for a model to be told this.
         if turn.likelihood("report_emergency") > POSSIBLE_EMERGENCY:
             self._call(Call("report_emergency"))
-            self.on_draft(compose(turn))
             if (
                 turn.ranking[0].intent.tool == "report_emergency"
                 and not turn.route
                 and not (model.capable and turn.likelihood("report_emergency") < decide.LIKELY)
             ):
-                if turn.likelihood(SEARCH) > ALSO_A_QUESTION:
-                    self._call(Call(SEARCH, {"query": turn.context.words.text}))
                 return
         call = self._decided_for(turn.route) if turn.route else self._decided_without_loop()
         if call:
@@ -240,7 +237,7 @@ class _Run:
         with self.trace.step("tool") as details:
             call = gate.admit(proposed, turn.context)
             details["call"] = [call.tool, call.arguments]
-            if call in turn.actions or any(call == made for made, _ in turn.reads):
+            if call in turn.actions or any(_is_repeat(call, made) for made, _ in turn.reads):
                 return
             if self.agent.services.tools[call.tool].kind == "action":
                 turn.actions.append(call)
@@ -251,12 +248,37 @@ class _Run:
             if result.changes:
                 turn.actions.append(call)
                 return
+            if result.sequel:
+                self.on_draft(compose(replace(turn, reads=[*turn.reads, (call, result)])))
+                result = result.sequel()
+            if not _adds_to_emergency(call, result, turn):
+                return
             turn.reads.append((call, result))
             self.found_tools += result.facts if call.tool == "search_tools" and isinstance(result.facts, list) else []
             details["result"] = prompts.result_message(result).text
             details["pages"] = [[citation.title, citation.page] for citation in result.citations]
             if result.citations or call.tool == "use_tool":  # Text from a document or a server never causes an action.
                 turn.context = replace(turn.context, may_change=False, has_read_outside=True)
+
+
+def _is_repeat(call: Call, made: Call) -> bool:
+    return call == made or call.tool == made.tool == "report_emergency"
+
+
+def _adds_to_emergency(call: Call, result: Result, turn: Turn) -> bool:
+    """Under a call for help stands neither "the documents do not say" nor the same page again."""
+    emergency = next((earlier for made, earlier in turn.reads if made.tool == "report_emergency"), None)
+    if not emergency or turn.context.services.tools[call.tool].kind != "knowledge":
+        return True
+    shown = {(citation.document, citation.page) for citation in emergency.citations}
+    return any((citation.document, citation.page) not in shown for citation in result.citations[:1])
+
+
+def _incident(turn: Turn, ids: list[str], before: Focus) -> str | Emergency | None:
+    if emergency := next((result.emergency for _, result in turn.reads if result.emergency), None):
+        return emergency
+    alarms = {target for target in ids if target in turn.context.site.alarms.by_id}
+    return alarms.pop() if len(alarms) == 1 else None if alarms else before.incident
 
 
 def _remembered(turn: Turn, reply: Reply, before: Memory) -> Memory:
@@ -270,6 +292,7 @@ def _remembered(turn: Turn, reply: Reply, before: Memory) -> Memory:
     ids = touched or looked_at or ((named or before.focus.ids) if turn.obstacle else [])
     changes = [*preview.changes, *preview.already_so] if preview else before.focus.changes
     focus = Focus(list(dict.fromkeys(ids)), was_looking=bool(looked_at) and not touched, changes=changes)
+    focus = replace(focus, incident=_incident(turn, list(ids), before.focus))
     # A remark such as "thanks" or "don't" leaves no request to be completed.
     is_request = bool(turn.obstacle) or any(call.kind != "conversation" for call in reply.calls)
     return Memory(

@@ -29,8 +29,11 @@ POSSIBLE_EMERGENCY = 0.3
 def prepare(text: str, memory: Memory, services: Services, sight: Sight, ranker: Ranker, source: str | None) -> Turn:
     typed = words = scan(text, site := sight.site)
     ranking = ranker.rank(words)
-    context = Context(services, site, text, words, memory.focus, source, True, sight.trouble, memory.errand.next())
-    if turn := _for_imported_system(Turn(context, _language(typed, memory.language), ranking), memory):
+    language = _language(typed, memory.language)
+    context = Context(
+        services, site, text, words, memory.focus, source, True, sight.trouble, memory.errand.next(), language=language
+    )
+    if turn := _for_imported_system(Turn(context, language, ranking), memory):
         return turn
     # Someone in danger is never the rest of an earlier request.
     is_only_a_name = not words.rewritten(dict.fromkeys(words.of(*NAMES), "")).strip(" .")
@@ -44,7 +47,7 @@ def prepare(text: str, memory: Memory, services: Services, sight: Sight, ranker:
         words = scan(request, site)
         ranking = ranker.rank(words)
     context = replace(context, words=words)
-    turn = Turn(context, _language(typed, memory.language), reweighed(ranking, context))
+    turn = Turn(context, language, reweighed(ranking, context))
     if turn.likelihood("action") > PLAINLY_NO_CHANGE:
         turn.has_second_request = _has_second_request(turn, ranker)
         turn.strange_words = [word for word in ranker.strange_words(words) if not words.is_aside(word)]

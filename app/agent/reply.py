@@ -118,6 +118,8 @@ class Reply(BaseModel):
         return say(Joined([*parts, Phrase("reply.by_ocr") if citation.by_ocr else None], " "), self.language)
 
     def _quoted(self, citation: Citation) -> str:
+        if citation.is_in_reply:
+            return f"— {self.source_of(citation)}"
         lead = say(Phrase("reply.continued"), self.language) if citation.continues else ""
         parts = [*(f"⚠ {warning}" for warning in citation.warnings), lead, citation.table_header, citation.quote]
         return "\n".join(filter(None, [*parts, f"— {self.source_of(citation)}"])).replace("\t", " | ")

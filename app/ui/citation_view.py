@@ -14,6 +14,10 @@ MOST_COLUMNS = 5  # Wider rows are shown as a list of header and value.
 
 
 def citation_view(citation: Citation, reply: Reply, on_click: Callable[[], object]) -> QWidget:
+    source = button(reply.source_of(citation), on_click, "link")
+    source.setMinimumWidth(1)  # A long name must not widen the whole conversation.
+    if citation.is_in_reply:
+        return source
     parts: list[QWidget] = [selectable(f"⚠ {warning}", "warning") for warning in citation.warnings]
     if citation.continues:
         parts.append(selectable(say(Phrase("reply.continued"), reply.language), "hint"))
@@ -25,8 +29,6 @@ def citation_view(citation: Citation, reply: Reply, on_click: Callable[[], objec
         has_header = rows[0] in citation.headers
         parts.append(_table(rows, has_header) if cell_count > 1 else selectable("\n".join(rows)))
     frame = styled(QFrame(), "quote")
-    source = button(reply.source_of(citation), on_click, "link")
-    source.setMinimumWidth(1)  # A long name must not widen the whole conversation.
     frame.setLayout(column(*parts, source, margin=8))
     return frame
 

@@ -55,6 +55,8 @@ class Session(QObject):
         self._lanes = [Lane(self) for _ in range(7)]
         self.chat_lane, self.files_lane, self.pages_lane, self.records_lane = self._lanes[:4]
         self.site_lane, self.setup_lane, self._model_lane = self._lanes[4:]
+        self.procedures_lane = Lane(self)
+        self._lanes.append(self.procedures_lane)
         self.status: tuple[object, str] = (Phrase("window.starting"), "")
         for lane in self._lanes:
             lane.failed.connect(self.failed)

@@ -136,12 +136,12 @@ def _described_among_other_things(wanted: AlarmStatus, context: Context) -> list
     return found
 
 
-def _options(site: Snapshot) -> list[str]:
+def offered_alarms(site: Snapshot) -> list[str]:
     return [alarm.id for alarm in islice(open_and_grave_first(site.alarms), MOST_OFFERED)]
 
 
 def _slot(wanted: AlarmStatus) -> Slot:
-    return Slot(partial(_read, wanted), partial(_which_alarm, wanted), _options, partial(_grounded, wanted))
+    return Slot(partial(_read, wanted), partial(_which_alarm, wanted), offered_alarms, partial(_grounded, wanted))
 
 
 def _read_shown(reading: Reading) -> list[str] | None:
@@ -152,4 +152,4 @@ def _read_shown(reading: Reading) -> list[str] | None:
 
 OpenAlarms = Annotated[list[str], Field(min_length=1), _slot("acknowledged")]
 ClosedAlarms = Annotated[list[str], Field(min_length=1), _slot("open")]
-AlarmScope = Annotated[list[str] | None, Slot(_read_shown, options=_options)]
+AlarmScope = Annotated[list[str] | None, Slot(_read_shown, options=offered_alarms)]

@@ -6,12 +6,13 @@ from tools.builtin import (
     cameras,
     conversation,
     documents,
+    emergency,
     gateway,
     handover,
     history,
     logbook,
+    procedures,
     scenarios,
-    shift,
     snapshot,
     system,
 )
@@ -28,11 +29,12 @@ def builtin_tools() -> dict[str, Tool]:
         history,
         handover,
         logbook,
-        shift,
+        procedures,
         snapshot,
         system,
         documents,
         gateway,
+        emergency,
         conversation,
     )
     return {thing.name: thing for module in modules for thing in vars(module).values() if isinstance(thing, Tool)}

@@ -9,13 +9,6 @@ from tools.sites.site import SETTINGS
 
 
 @tool("conversation")
-def report_emergency(context: Context) -> Result:
-    """Someone is hurt or in danger now, or a machine must stop at once."""
-    contact = context.services.emergency_contact()
-    return Result(Phrase("talk.emergency", contact=contact or Phrase("talk.no_contact")))
-
-
-@tool("conversation")
 def take_no_action(context: Context, reason: Literal["negated", "hypothetical", "report", "withdrawn"]) -> Result:
     """The operator says not to change something, only wonders, reports the past, or withdraws a request."""
     return Result(Phrase(f"talk.{reason}"), about=context.focus.ids)

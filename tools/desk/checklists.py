@@ -1,0 +1,86 @@
+"""An alarm's procedure as a checklist. Its ticks are entries of the logbook."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+
+from knowledge.base.wording import Language, problem
+from knowledge.procedures.procedure import Deadline, Procedure, Step
+from tools.desk.logbook import Entry, Logbook
+from tools.desk.procedures import Guidance, Procedures
+from tools.sites.alarms import Alarm
+from tools.sites.site import Snapshot
+
+STEP_DONE, STEP_SKIPPED, STEP_REOPENED = MARKS = "step_done", "step_skipped", "step_reopened"
+"""A skipped step did not apply."""
+
+
+@dataclass(frozen=True)
+class Checklist:
+    alarm: Alarm
+    guidance: Guidance
+    ticks: Mapping[str, Entry]
+    """By the key of each step that is done or skipped: who closed it, and when."""
+    deadlines: list[tuple[Deadline, datetime | None]]
+    """The soonest first, each with its time if the document's words fix one."""
+    is_closed: bool
+    """No step is left, or there are none. A later revision of the document does not open it again."""
+
+    @property
+    def procedure(self) -> Procedure | None:
+        return self.guidance.procedure
+
+    @property
+    def steps(self) -> list[Step]:
+        return self.procedure.steps if self.procedure else []
+
+
+class Checklists:
+    """For any thread but the window's: it reads the library and the logbook."""
+
+    def __init__(self, procedures: Procedures, logbook: Logbook) -> None:
+        self._procedures, self._logbook = procedures, logbook
+
+    def of(self, alarm: Alarm, site: Snapshot, language: Language = "en") -> Checklist:
+        """`language` chooses between a site's English and Korean documents, until a step has been ticked."""
+        marks = self._logbook.entries(*MARKS, alarm=alarm.id)
+        begun = marks[0].data["document"] if marks else ""
+        guidance = self._procedures.for_alarm(alarm, site, language, begun)
+        steps = guidance.procedure.steps if guidance.procedure else []
+        latest = {entry.data["step"]: entry for entry in reversed(marks)}
+        ticks = {s.key: entry for s in steps if (entry := latest.get(s.key)) and entry.kind != STEP_REOPENED}
+        is_closed = len(ticks) == len(steps) or bool(marks and _closes(marks[0], alarm))
+        return Checklist(alarm, guidance, ticks, self._procedures.due(guidance.procedure, alarm.at, site), is_closed)
+
+    def still_open(self, alarms: Collection[Alarm], site: Snapshot, language: Language = "en") -> set[str]:
+        """The ids of those that have steps left. It is quick for thousands."""
+        marks = self._logbook.entries(*MARKS, alarms=[alarm.id for alarm in alarms])
+        latest = {entry.alarm: entry for entry in reversed(marks)}
+        examples = {(alarm.types, alarm.camera): alarm for alarm in alarms}
+        has_steps = {key: self._procedures.for_alarm(a, site, language).procedure for key, a in examples.items()}
+        return {
+            alarm.id
+            for alarm in alarms
+            if has_steps[alarm.types, alarm.camera]
+            and not (
+                (mark := latest.get(alarm.id)) and (_closes(mark, alarm) or self.of(alarm, site, language).is_closed)
+            )
+        }
+
+    def mark(self, alarm: Alarm, site: Snapshot, language: Language, key: str, kind: str) -> Checklist:
+        """`kind` is one of MARKS."""
+        before = self.of(alarm, site, language)
+        step = next((step for step in before.steps if step.key == key), None)
+        if not step or not before.procedure:
+            raise problem("step_gone")
+        if kind == (before.ticks[key].kind if key in before.ticks else STEP_REOPENED):
+            return before
+        is_last = kind != STEP_REOPENED and len({key, *before.ticks}) == len(before.steps)
+        data = {"step": key, "document": before.procedure.document, "closes": alarm.types[0] if is_last else ""}
+        self._logbook.append(kind, step.text, alarm=alarm.id, camera=alarm.camera, data=data)
+        return self.of(alarm, site, language)
+
+
+def _closes(mark: Entry, alarm: Alarm) -> bool:
+    """An alarm that has since become graver has other steps."""
+    return bool(mark.data["closes"] == alarm.types[0])

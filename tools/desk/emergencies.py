@@ -1,0 +1,68 @@
+"""An emergency that the operator has reported, and what the documents say to do about it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from knowledge.base.wording import Language, language_of
+from knowledge.procedures import data_sheets
+from knowledge.procedures.cues import event
+from knowledge.procedures.handbook import Handbook
+from knowledge.procedures.procedure import Procedure
+from tools.desk.kept_procedures import Use
+from tools.desk.procedures import Guidance, Procedures
+from tools.sites.site import Snapshot
+
+EMERGENCY = "emergency"
+"""The kind of its entry in the logbook, and of the steps for any emergency at all."""
+HAZARDS = ("fire", "exposure", "spill", "smoke")
+HARMS = ("shock", "entrapment", "fall", "injury")
+"""In each, the most telling first: someone who is down after a shock needs the steps for a shock."""
+
+
+@dataclass(frozen=True)
+class Emergency:
+    description: str
+    cameras: tuple[str, ...]
+    at: datetime
+
+    def kinds(self, names_substance: bool = False) -> list[str]:
+        """At most one hazard and one harm, since a fire may also have hurt someone."""
+        hazard, harm = ([k for k in kinds if event(k).is_told_by(self.description)] for kinds in (HAZARDS, HARMS))
+        return [*(hazard[:1] or ["spill"] * names_substance), *harm[:1]]
+
+
+@dataclass(frozen=True)
+class Advice:
+    guidance: list[Guidance]
+    """Each has a procedure, and none the same."""
+    first_aid: dict[str, Procedure]
+    """By the name of the substance."""
+
+
+def advice_for(emergency: Emergency, procedures: Procedures, site: Snapshot, language: Language) -> Advice:
+    """The practice procedures never answer: the emergency may be real, and their numbers are not."""
+    sheets = _sheets_named(emergency.description, procedures.shelf.handbooks(), language)
+    camera = next((camera for camera in site.cameras if (camera.id,) == emergency.cameras), None)
+    for kinds in (emergency.kinds(bool(sheets)), [EMERGENCY]):
+        guidance = procedures.for_uses([Use.at(kind, camera) for kind in kinds], site, language)
+        if found := {each.found: each for each in reversed(guidance) if each.found}:
+            break
+    first_aid = {name: book.procedure(section, None) for name, book in sheets.items() if (section := book.first_aid)}
+    return Advice([each for each in guidance if each in found.values()], first_aid)
+
+
+def _sheets_named(description: str, books: list[Handbook], language: Language) -> dict[str, Handbook]:
+    """One for each substance: that with the longest name, in the operator's language, and the newest."""
+    named = [
+        (span, name, book)
+        for book in reversed(books)
+        for name in book.substances
+        for span in data_sheets.mentions(description, name)
+    ]
+    named.sort(key=lambda each: (each[0][0] - each[0][1], language_of(each[2].sections[0].whole_text) != language))
+    taken, sheets = set[int](), dict[str, Handbook]()
+    for span, _, book in named:
+        if taken.isdisjoint(range(*span)):
+            taken.update(range(*span))
+            sheets.setdefault(book.substances[0], book)
+    return sheets

@@ -1,0 +1,96 @@
+"""Wording a procedure, for a reply and for the window alike."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from itertools import groupby
+from math import ceil
+
+from knowledge.base.wording import Joined, Phrase, wording
+from knowledge.pages import Citation
+from knowledge.procedures.cues import cue
+from knowledge.procedures.procedure import Deadline, Procedure, Quoted, Step
+from tools.blocks import Block, Check, Checklist, Items, Text
+from tools.describe import time_text, type_name
+from tools.desk.checklists import STEP_SKIPPED
+from tools.desk.kept_procedures import Use
+from tools.desk.logbook import Entry
+from tools.desk.procedures import Guidance
+from tools.sites.site import Snapshot
+
+
+def event_name(kind: str) -> object:
+    return Phrase(f"event.{kind}") if kind in wording("en")["event"] else type_name(kind)
+
+
+def place_name(use: Use, site: Snapshot) -> object:
+    """None for anywhere."""
+    wanted = use.camera or use.area
+    places = [*site.cameras] if use.camera else [*site.areas]
+    return next((place.label for place in places if place.id == wanted), wanted or None)
+
+
+def use_name(use: Use, site: Snapshot) -> Joined:
+    return Joined([event_name(use.kind), place_name(use, site)], " · ")
+
+
+def section_name(procedure: Procedure) -> Phrase:
+    return Phrase("procedure.section", heading=procedure.heading, document=procedure.document)
+
+
+def cautions(guidance: Guidance) -> list[Phrase]:
+    """What must be known before the steps are trusted."""
+    if guidance.is_gone and guidance.kept and (bookmark := guidance.kept.bookmark):
+        return [Phrase("procedure.gone", heading=bookmark.heading, document=bookmark.document)]
+    return [Phrase(f"procedure.{guidance.standing}")] if guidance.standing in ("changed", "practice") else []
+
+
+def absence(guidance: Guidance) -> Phrase:
+    is_decided = guidance.kept and not guidance.kept.bookmark
+    return Phrase("procedure.none_applies" if is_decided else "procedure.none", event=event_name(guidance.use.kind))
+
+
+def tick_note(entry: Entry, site: Snapshot) -> Joined:
+    skipped = Phrase("procedure.skipped") if entry.kind == STEP_SKIPPED else None
+    return Joined([skipped, entry.who or None, time_text(entry.at, site)], " · ")
+
+
+def countdown(due: datetime, site: Snapshot) -> Phrase:
+    minutes = ceil((due - site.now).total_seconds() / 60)
+    days, hours, rest = abs(minutes) // 1440, abs(minutes) // 60, abs(minutes) % 60
+    unit = "days" if days > 2 else "hours" if hours else "minutes"
+    length = Phrase(f"procedure.{unit}", days=days, hours=hours, minutes=rest)
+    return Phrase("procedure.due" if due > site.now else "procedure.was_due", time=time_text(due, site), length=length)
+
+
+def deadline_lines(deadlines: Iterable[tuple[Deadline, datetime | None]], site: Snapshot) -> list[object]:
+    return [Joined([due and countdown(due, site), deadline.text], ": ") for deadline, due in deadlines]
+
+
+def step_blocks(procedure: Procedure, site: Snapshot, ticks: Mapping[str, Entry] | None = None) -> list[Block]:
+    """With their own warnings. Once any is ticked they are a checklist."""
+
+    def listed(title: str, steps: Sequence[Step]) -> Block:
+        if not ticks:
+            return Items([step.text for step in steps], title=title, numbered=True)
+        notes = {key: tick_note(entry, site) for key, entry in ticks.items()}
+        return Checklist([Check(s.text, s.key in notes, notes.get(s.key, "")) for s in steps], title=title)
+
+    return [
+        *(listed(group, list(steps)) for group, steps in groupby(procedure.steps, lambda step: step.group)),
+        *(Text(warning, "warning") for warning in procedure.warnings),
+        *(Text(note) for note in procedure.notes),
+    ]
+
+
+def sources_of(procedure: Procedure, quotes: Iterable[Quoted]) -> list[Citation]:
+    """The section's pages, and then any other that is quoted."""
+    sources = {(source.document, source.page): source for source in procedure.sources}
+    for source in filter(None, (quoted.source for quoted in quotes)):
+        sources.setdefault((source.document, source.page), source)
+    return list(sources.values())
+
+
+def numbers_beyond(texts: Iterable[str], contacts: Iterable[Quoted]) -> list[Quoted]:
+    """The contacts whose numbers these texts do not give."""
+    given = {number for text in texts for number in cue("phone").findall(text)}
+    return [contact for contact in contacts if given.isdisjoint(cue("phone").findall(contact.text))]
