@@ -35,9 +35,5 @@ def announcer(promises: Promises, history: History, announce: Callable[[Reply], 
 
 def overdue_notice(promises: Promises) -> object:
     """None while nothing is overdue."""
-    rows = [
-        Joined([None if r.site == promises.site.id else r.site_name or r.site, outcome_line(r.failure)], ": ")
-        for r in promises.running()
-        if r.failure
-    ]
+    rows = [Joined([site or None, outcome_line(failure)], ": ") for site, failure in promises.overdue()]
     return bullets(Phrase("outcome.overdue_heading", count=len(rows)), rows, MOST_OVERDUE_SHOWN) if rows else None

@@ -204,6 +204,10 @@ class FakeFrigate(Fake):
     def _configured(self, camera):
         kept = {"retain": {"days": 10.0}}
         shown = {"enabled": True, "enabled_in_config": True, "record": {"alerts": kept, "detections": kept}} | camera
+        # Each tracked label has a filter, and one that is no longer tracked keeps its own.
+        labels = [*camera["objects"]["track"], *camera["objects"].get("filters", ())]
+        defaults = {"filters": {label: {"threshold": 0.7, "min_score": 0.5} for label in labels}}
+        shown["objects"] = _merged(defaults, camera["objects"])
         return shown | ({"enabled": True, "detect": {"enabled": True}} if self._is_config_adrift else {})
 
     def _listed(self, items, query):
@@ -276,12 +280,17 @@ class FakeFrigate(Fake):
                 is_heeded = self._minor >= 17 and body.get("update_topic")
                 for name, sections in body["config_data"]["cameras"].items() if is_heeded else ():
                     for section, values in sections.items():
-                        self.cameras[name][section] |= values
+                        self.cameras[name][section] = _merged(self.cameras[name][section], values)
             case ["reviews", "viewed"]:
                 for item in (item for item in self.reviews if item["id"] in body["ids"]):
                     item["has_been_reviewed"] = body.get("reviewed", True) or self._minor < 17
             case ["review", name, "viewed"]:
                 next(item for item in self.reviews if item["id"] == name)["has_been_reviewed"] = False
+
+
+def _merged(old, new):
+    """As Frigate merges a write into its file: key by key, but a list as a whole."""
+    return old | {key: _merged(old.get(key, {}), own) if isinstance(own, dict) else own for key, own in new.items()}
 
 
 class Stores(Fake):

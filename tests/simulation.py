@@ -107,7 +107,7 @@ class Workstation:
             "keeper": self.promises.keeper,
             "tools": TOOLS,
         }
-        self.services = Services(site=self.site, lookout=Lookout(self.site), **parts, **unused)
+        self.services = Services(site=self.promises.site, lookout=Lookout(self.promises.site), **parts, **unused)
         self.gate = Gate(self.services, Access(Policy))
 
     def stop(self):

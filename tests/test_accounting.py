@@ -67,16 +67,13 @@ BEYOND_THE_WORDS = [
     ("acknowledge the smoke alarm in the canteen", acknowledge("A-507")),
     ("acknowledge all open alarms (building C only)", acknowledge("A-505", "A-506", "A-507")),
     ("식당 공사하니까 거기 카메라 전부 30분 감시 꺼줘", off("all", for_minutes=30)),
-    ("extruder smoke sensitivity to 40, leave fire as is", level(40, EXTRUDER)),
     ("낼 아침부터 사일로 민감도 40으로", level(40)),
     ("shipping west off", off("Shipping")),
     ("turn off all cameras except the canteen", off("all")),
-    ("22시부터 23시까지 사일로 감시 꺼줘", off(SILO, for_minutes=660)),
     ("turn off the battery charger temporarily", off("cam-09")),
     ("turn off the battery charger for today", off("cam-09")),
     ("turn off the battery charger while we weld", off("cam-09", for_minutes=60)),
     ("배터리 충전소 오늘만 꺼줘", off("cam-09")),
-    ("mute just the helmet alarms on extruder for 20 min", mute(20, EXTRUDER)),
     ("turn off the silo until 15:00 London time", off(SILO, for_minutes=180)),
 ]
 
@@ -99,6 +96,9 @@ def test_what_would_go_beyond_the_words_is_a_question(noon, model_says, line, ca
         ("turn the silo on", off(SILO)),
         ("turn off the silo in 10 minutes", off(SILO, for_minutes=10)),
         ("turn off the silo tomorrow", off(SILO)),
+        ("22시부터 23시까지 사일로 감시 꺼줘", off(SILO, for_minutes=660)),
+        ("mute the silo for 20 min", Call("mute_cameras", {"cameras": [SILO], "minutes": 20, "types": ["fire"]})),
+        ("extend the silo by 20 min", Call("extend_change", {"cameras": [SILO], "minutes": 200})),
         ("stop smoke detection on the extruder", off(EXTRUDER)),
         ("add fire to the silo", Call("change_targets", {"cameras": [SILO], "mode": "only", "types": ["fire"]})),
         ("add fire to the silo", Call("change_targets", {"cameras": [SILO], "mode": "add", "types": ["smoke"]})),
@@ -128,6 +128,22 @@ def test_a_value_may_come_from_the_site_and_a_length_that_nobody_gave_is_taken_o
     reply = model_says(line, call)
     assert [(change.after, change.for_minutes) for change in reply.changes] == [(after, None)]
     assert "Not used" not in reply.text
+
+
+@pytest.mark.parametrize(
+    ("line", "call", "types"),
+    [
+        ("extruder smoke sensitivity to 40, leave fire as is", level(40, EXTRUDER), ["smoke"]),
+        ("mute just the helmet alarms on extruder for 20 min", mute(20, EXTRUDER), ["no_helmet"]),
+    ],
+)
+def test_a_request_for_one_type_never_covers_the_whole_camera(noon, model_says, line, call, types):
+    assert [change.types for change in model_says(line, call).changes] == [types]
+
+
+def test_a_start_that_nobody_gave_is_taken_off(model_says):
+    [change] = model_says("turn off the silo", off(SILO, starts_at="2027-01-01T18:00:00+09:00", daily=True)).changes
+    assert (change.starts_at, change.daily) == (None, False)
 
 
 def test_an_exception_is_never_acted_on(model_says):
@@ -205,11 +221,12 @@ def test_a_bare_number_is_for_the_setting_that_was_just_changed(chat, first):
     assert changes_of(chat.say("too much, make it 70")) == {(SILO, "sensitivity"): 70}
 
 
-def test_extending_is_a_question_and_no_interval(chat):
+def test_extending_is_no_interval(chat):
     chat.do("dock 2 off for 20 min")
-    assert chat.say("extend dock 2 by 30 min").asks
+    assert [(c.field, c.for_minutes) for c in chat.say("extend dock 2 by 30 min").changes] == [("monitoring", 50)]
+    chat.assistant._agent.use_shortcut = False
     chat.script([interval(1800, DOCK_2, how="up_by")])
-    assert "from now, in all" in chat.say("extend dock 2 by 30 min").text
+    assert chat.say("extend dock 2 by 30 min").asks
 
 
 @pytest.mark.parametrize(
@@ -307,16 +324,17 @@ def test_a_length_or_start_that_is_not_understood_never_becomes_off_for_good_uns
 )
 def test_more_minutes_never_shorten_a_pause(chat, line):
     chat.do("turn off monitoring on dock 2 for 30 min")
-    assert chat.say(line).asks
+    reply = chat.say(line)
+    assert reply.asks or [change.for_minutes for change in reply.changes] == [40]
     chat.assistant._agent.use_shortcut = False
     chat.script([off(DOCK_2, for_minutes=10)])
     assert not chat.say(line).proposal
 
 
-def test_the_question_about_more_minutes_offers_the_new_end(chat):
+def test_the_question_about_more_minutes_offers_to_extend(chat):
     chat.do("turn off monitoring on dock 2 for 30 min")
-    [restated] = chat.say("give it 10 more minutes").choices
-    assert chat.say(restated).changes[0].for_minutes in (39, 40, 41)
+    [restated] = chat.say("turn off monitoring on dock 2 for another 10 min").choices
+    assert chat.say(restated).changes[0].for_minutes == 40
 
 
 def test_a_model_can_neither_reverse_a_filter_nor_drop_it_unseen(model_says):

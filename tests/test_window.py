@@ -158,7 +158,7 @@ def test_stop_ends_a_turn(operator):
 
 def test_quitting_offers_to_revert(operator):
     operator.say("turn off monitoring on the truck scale for 20 minutes")
-    assert "back to on after 20 min" in operator.reads(operator.dialog)
+    assert "monitoring off for 20 min, until" in operator.reads(operator.dialog)
     operator.click("Confirm", operator.dialog)
     operator.choose("quit")
     operator.until(lambda: operator.window.findChild(QMessageBox))

@@ -105,7 +105,6 @@ def test_the_handover_covers_the_shift_and_saves_as_pdf(operator, saved):
         "A-507",
         "monitoring off",
         "coming changes: 1",
-        "on → off",
         "Open notes: 0",
     ):
         assert words in unicodedata.normalize("NFKC", text)  # The font has a ligature for "ff".

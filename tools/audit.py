@@ -27,11 +27,15 @@ Status = Literal[
     "interrupted",
     "overdue",
     "abandoned",
+    "scheduled",
+    "cancelled",
+    "skipped",
 ]
 HEADER = "time,site,who,role,words,proposal,event,tool,target,name,field,before,after,minutes,reason,outcome,detail"
+HEADER += ",starts_at,daily,types"
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 _FAILED = """EXISTS (SELECT 1 FROM json_each(body, '$.outcomes')
-    WHERE json_extract(value, '$.status') NOT IN ('applied', 'accepted'))"""
+    WHERE json_extract(value, '$.status') NOT IN ('applied', 'accepted', 'scheduled', 'cancelled'))"""
 SORTS = {
     "all": "event != 'approved'",
     "done": f"event = 'finished' AND NOT {_FAILED}",
@@ -67,6 +71,11 @@ class Outcome(BaseModel):
     """None until the change has been tried."""
     detail: str = ""
 
+    @property
+    def is_made(self) -> bool:
+        is_accepted = (self.status, self.change.field) == ("accepted", "request")
+        return is_accepted or self.status in ("applied", "scheduled", "cancelled")
+
 
 class Record(BaseModel):
     at: datetime
@@ -88,8 +97,8 @@ class Record(BaseModel):
 
     @property
     def made(self) -> list[Change]:
-        """With the requests that a system accepted but does not show."""
-        return self.applied + [o.change for o in self.outcomes if (o.status, o.change.field) == ("accepted", "request")]
+        """With what was scheduled or cancelled, and the requests that a system accepted but does not show."""
+        return [outcome.change for outcome in self.outcomes if outcome.is_made]
 
     def finished(self, outcomes: list[Outcome], at: datetime) -> Record:
         return self.model_copy(update={"at": at, "event": "finished", "outcomes": outcomes})
@@ -186,7 +195,7 @@ class Audit:
             if record.is_revert:
                 reverted.update(change.setting for change in record.applied)
             elif record.undoes:
-                undone.update((record.undoes, _undone_together(change)) for change in record.applied)
+                undone.update((record.undoes, _undone_together(change)) for change in record.made)
             elif record.proposal not in seen:
                 seen.add(record.proposal)
                 standing = [
@@ -238,10 +247,17 @@ class Audit:
             ]
             for outcome in record.outcomes:
                 change = outcome.change
-                what = [change.tool, change.target, change.label.en, change.field, change.before, change.after]
-                writer.writerow(
-                    map(_cell, [*head, *what, change.for_minutes, change.reason, outcome.status, outcome.detail])
-                )
+                what: list[object] = [
+                    change.tool,
+                    change.target,
+                    change.label.en,
+                    change.field,
+                    change.before,
+                    change.after,
+                ]
+                what += [change.for_minutes, change.reason, outcome.status, outcome.detail]
+                start = change.starts_at and change.starts_at.isoformat(timespec="seconds")
+                writer.writerow(map(_cell, [*head, *what, start, change.daily or None, change.types]))
 
 
 def _undone_together(change: Change) -> str:

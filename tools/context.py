@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import cached_property
 
 from knowledge.base.wording import Language, UserError
 from knowledge.library import Library
@@ -18,6 +19,7 @@ from tools.imported.toolbox import Toolbox
 from tools.language.words import Mention, Words
 from tools.plans.errand import Errand
 from tools.promises.keeper import Keeper
+from tools.schedule import foreseen
 from tools.shifts import Shifts
 from tools.sites.alarms import Alarm
 from tools.sites.lookout import Lookout
@@ -88,6 +90,16 @@ class Context:
     @property
     def typed_at(self) -> datetime:
         return self.first_read_at or self.site.now
+
+    def foreseen(self, at: datetime) -> Snapshot:
+        """The site as a change that starts then will find it."""
+        if at not in self._foreseen:
+            self._foreseen[at] = foreseen(self.site, self.services.keeper, at)
+        return self._foreseen[at]
+
+    @cached_property
+    def _foreseen(self) -> dict[datetime, Snapshot]:
+        return {}
 
     def in_focus(self, sort: type[Alarm | Scenario]) -> list[str]:
         ids = self.site.alarms.by_id if sort is Alarm else {scenario.id for scenario in self.site.scenarios}

@@ -1,7 +1,7 @@
 """Wording the things and values of a site."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import TYPE_CHECKING, get_args
 
 from knowledge.base.wording import Bilingual, Joined, Phrase, say
@@ -80,27 +80,89 @@ def full_label(target: str, site: Snapshot) -> Bilingual:
 def change_line(change: Change) -> object:
     if change.is_sent:
         return Joined([change.label, str(change.after).partition("\n")[0]], ": ")
+    return Joined([change.label, change_text(change)], ": ")
+
+
+def change_text(change: Change, now: datetime | None = None) -> object:
+    """What happens and when, as a person would say it. Dates are left out on the day on which it was asked for."""
+    now = now or change.asked_at
+    if change.starts_at:
+        planned = _scheduled_text(change, change.starts_at, now or change.starts_at)
+        return Phrase("change.cancelled", what=planned) if change.cancels else planned
+    is_kept = bool(change.before and change.after) if change.is_mute else change.before == change.after
+    what = _kept_text(change) if is_kept else _step_text(change)
+    if not change.minutes:
+        return Phrase("change.for_good", what=what) if is_kept and change.cancels_revert else what
+    end, length = change.ends_at, length_text(change.minutes)
+    if not end:  # As it was recorded by an earlier version.
+        text = Phrase("change.for", what=what, length=length)
+    elif is_kept and change.was_until:
+        times = {"time": clock_text(end, now or end), "old": clock_text(change.was_until, now or end)}
+        text = Phrase("change.until" if times["time"] == times["old"] else "change.moved", what=what, **times)
+    else:
+        text = Phrase("change.for_until", what=what, length=length, time=clock_text(end, now or end))
+    return Joined([text, then_back(change)])
+
+
+def state_text(change: Change) -> object:
+    """How things stand while it is in place."""
+    if change.is_mute:
+        return _mute_text("muted" if change.after else "not_muted", change)
+    return Joined([field_text(change), value_text(change.field, change.after)], " ")
+
+
+def field_text(change: Change) -> Phrase:
+    if change.types and not change.is_mute:
+        return Phrase("change.type_sensitivity", types=Joined(map(type_name, change.types)))
+    return Phrase("field.motion_sensitivity" if change.of_motion else f"field.{change.field}")
+
+
+def then_back(change: Change) -> Phrase | None:
+    """What follows a switch or a mute goes without saying."""
+    if not change.for_minutes or isinstance(change.after, bool):
+        return None
+    return Phrase("change.then_back", value=value_text(change.field, change.back_to))
+
+
+def _step_text(change: Change) -> object:
+    if change.is_mute:
+        return _mute_text("muted" if change.after else "unmuted", change)
+    if change.field in ("monitoring", "enabled"):
+        return Phrase("change.turned_on" if change.after else "change.turned_off", field=field_text(change))
     before, after = (value_text(change.field, value) for value in (change.before, change.after))
-    line = Phrase(
-        "value.change", target=change.label, field=Phrase(f"field.{change.field}"), before=before, after=after
-    )
-    return Joined([line, revert_note(change)], " ")
+    return Phrase("change.step", field=field_text(change), before=before, after=after)
 
 
-def revert_note(change: Change) -> Phrase | None:
-    back_to = value_text(change.field, change.back_to)
-    if change.until:
-        is_soon = (change.for_minutes or 0) < 24 * 60
-        time = change.until.strftime("%H:%M" if is_soon else "%m-%d %H:%M")
-        return Phrase("value.back_at" if change.for_minutes else "value.until", time=time, value=back_to)
-    return (
-        Phrase("value.temporary", length=_length_text(change.for_minutes), value=back_to)
-        if change.for_minutes
-        else None
+def _kept_text(change: Change) -> Phrase:
+    if change.is_mute:
+        return _mute_text("stays_muted", change)
+    return Phrase("change.stays", field=field_text(change), value=value_text(change.field, change.after))
+
+
+def _mute_text(key: str, change: Change) -> Phrase:
+    return Phrase(
+        f"change.types_{key}" if change.types else f"change.{key}", types=Joined(map(type_name, change.types or ()))
     )
 
 
-def _length_text(minutes: int) -> Phrase:
+def _scheduled_text(change: Change, start: datetime, now: datetime) -> object:
+    what = _step_text(change) if change.before != change.after or change.is_mute else state_text(change)
+    ends = [each and each.ends_at for each in (change, change.instead_of)]
+    if change.daily:
+        start_text, end, old = (moment and f"{moment.astimezone(start.tzinfo):%H:%M}" for moment in (start, *ends))
+    else:
+        start_text, end, old = clock_text(start, now), *(moment and clock_text(moment, start) for moment in ends)
+    key = ("daily" if change.daily else "later") + ("_between" if end else "")
+    return Joined(
+        [
+            Phrase(f"change.{key}", what=what, start=start_text, end=end, day=f"{start:%m-%d}"),
+            Phrase("change.instead_of", old=old) if old and old != end and not change.cancels else None,
+            then_back(change),
+        ]
+    )
+
+
+def length_text(minutes: int) -> Phrase:
     if minutes <= LONGEST_IN_MINUTES:
         return Phrase("value.minutes", minutes=minutes)
     return Phrase("value.hours_minutes" if minutes % 60 else "value.hours", hours=minutes // 60, minutes=minutes % 60)
@@ -108,9 +170,8 @@ def _length_text(minutes: int) -> Phrase:
 
 def running_line(running: Running, site: Snapshot) -> object:
     change, key = running.change, "system.overdue" if running.failure else "system.temporary"
-    values = {"setting": setting_text(change.field, change.after), "value": value_text(change.field, change.back_to)}
-    due = site.now + running.left + timedelta(seconds=30)  # To the nearest minute.
-    return Phrase(key, target=change.label, due=time_text(due, site), **values)
+    values = {"setting": state_text(change), "value": value_text(change.field, change.back_to)}
+    return Phrase(key, target=change.label, due=time_text(running.ends_at(site.now), site), **values)
 
 
 def site_heading(site: Snapshot, is_practice: bool) -> object:

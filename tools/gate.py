@@ -130,7 +130,7 @@ class Gate:
         for name in {change.field for change in preview.changes if not change.is_sent}:
             self._check_writable(name)
         warnings = preview.warnings + warnings_for(preview.changes, context.site)
-        if not preview.undoes and any(change.cancels_revert for change in preview.changes):
+        if not preview.undoes and any(change.cancels_revert and not change.cancels for change in preview.changes):
             warnings.append(Phrase("warning.ends_revert"))
         if preview.unused:
             warnings.insert(0, Phrase("warning.unused", words=quoted(preview.unused, context.words)))
@@ -188,7 +188,7 @@ def _terms(change: Change) -> Change:
     counting: dict[str, object] = {"for_minutes": bool(change.for_minutes), "until": None} if change.until else {}
     if change.field == "muted_minutes":
         counting |= {"before": bool(change.before)} | ({"after": None} if change.until else {})
-    return change.model_copy(update=counting | {"asked_at": None})
+    return change.model_copy(update=counting | {"asked_at": None, "was_until": None})
 
 
 def _validated(tool: Tool, given: dict[str, object], context: Context) -> dict[str, object]:

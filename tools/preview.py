@@ -1,12 +1,10 @@
 """What a request's actions would change, taken together."""
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import timedelta
 
 from knowledge.base.wording import Phrase, problem
-from tools.accounting.scope import check_scope
+from tools.accounting.scope import check_scope, start_words
 from tools.accounting.unused import unused_by
 from tools.accounting.values import Evidence, traced
 from tools.arguments.amounts import end_named
@@ -14,14 +12,20 @@ from tools.audit import Outcome
 from tools.context import Context
 from tools.declaration import Call, Question
 from tools.describe import full_label
-from tools.language.words import Mention, Words
-from tools.risk import weakens
-from tools.sites.site import Change
+from tools.language.words import QUANTITIES, Mention, Words
+from tools.promises.book import on_top_of
+from tools.schedule import joined_by_type
+from tools.sites.site import Change, Snapshot
+
+FROM_THE_RECORD = ("undo", "extend_change", "end_change")
+"""Tools whose values are those of earlier changes, and are not in the words."""
 
 
 @dataclass
 class Preview:
     changes: list[Change] = field(default_factory=list)
+    shown: list[Change] = field(default_factory=list)
+    """The same, with those joined that differ only in their type."""
     already_so: list[Change] = field(default_factory=list)
     undoes: str | None = None
     notes: list[object] = field(default_factory=list)
@@ -46,21 +50,23 @@ def preview_of(calls: Sequence[Call], context: Context) -> Preview:
                 raise Question("one_request")
             if result.changes[0].field == "request" and not context.may_change:
                 raise problem("no_change_asked")
-            return replace(preview, changes=list(result.changes), send=result.send)
+            return replace(preview, changes=list(result.changes), shown=list(result.changes), send=result.send)
         for change in result.changes:
-            if not (result.undoes or context.by_button):  # An undo's values are those on record.
+            if not (call.tool in FROM_THE_RECORD or context.by_button):
                 change, evidence[change.setting] = traced(change, supposed)
                 change = _timed(change, context)
             merged[change.setting] = _completed(change, call, context)
     changes, used = list(merged.values()), {mention for mentions in evidence.values() for mention in mentions}
     used |= _free_text_in(changes, context.words)
-    if not (preview.undoes or context.by_button):
+    used |= start_words(context.words) if any(change.starts_at for change in changes) else set()
+    if not (context.by_button or any(call.tool in FROM_THE_RECORD for call in calls)):
         check_scope(changes, context, used)
+    if any(call.tool == "extend_change" for call in calls):
+        used |= set(context.words.of(*QUANTITIES, "clock"))  # The gate has checked its minutes against them.
     preview.unused = unused_by(changes, context, used) if changes else []
     for change in merged.values():
-        # Asking again for a temporary value prolongs it, or makes it last.
-        is_new = not context.site.shows(change) or context.services.keeper.is_unsettled(change)
-        (preview.changes if is_new else preview.already_so).append(change)
+        (preview.changes if _is_new(change, context) else preview.already_so).append(change)
+    preview.shown = joined_by_type(preview.changes, context.site)
     return preview
 
 
@@ -73,28 +79,36 @@ def _free_text_in(changes: Sequence[Change], words: Words) -> set[Mention]:
 
 def _timed(change: Change, context: Context) -> Change:
     """With its minutes counted from now, if the operator named the time at which it ends."""
-    counted = "after" if change.field == "muted_minutes" else "for_minutes"
-    end = end_named(getattr(change, counted), context)
+    end = end_named(change.minutes, context, change.starts_at)
     if not end:
         return change
-    until = end.at
-    if until <= context.site.now:
-        raise problem("time_passed", time=f"{until:%H:%M}")
-    minutes = math.ceil((until - context.site.now) / timedelta(minutes=1))
-    return change.model_copy(update={"until": until, counted: minutes})
+    if end.at <= context.site.now:
+        raise problem("time_passed", time=f"{end.at:%H:%M}")
+    return change.with_end(end.at, context.site.now)
 
 
 def _completed(change: Change, call: Call, context: Context) -> Change:
-    before = context.site.value(change.target, change.field)
-    details = {"before": before, "label": full_label(change.target, context.site), "tool": change.tool or call.tool}
-    change = change.model_copy(update=details | {"asked_at": context.site.now})
-    timer = context.services.keeper.timer_on(change)
-    if not change.for_minutes or change.back_to is not None:
-        return change.model_copy(update={"replaces": timer})
-    # One temporary change on top of another goes back to what was there before both,
-    # unless that would turn "off for a while" into off for good.
-    back_to = timer.back_to if timer else before
-    if back_to == change.after and weakens(change):
-        back_to = before
-    end = {"for_minutes": None, "until": None} if back_to == change.after else {"back_to": back_to}
-    return change.model_copy(update={"replaces": timer, **end})
+    if change.cancels:
+        return change
+    site, keeper = context.site, context.services.keeper
+    details: dict[str, object] = {"before": _site_before(change, context).present(change), "was_until": None}
+    details |= {"label": full_label(change.target, site), "tool": change.tool or call.tool, "asked_at": site.now}
+    change = change.model_copy(update=details)
+    if change.starts_at:
+        details = {"instead_of": keeper.scheduled_like(change)} | ({"before": 0} if change.is_mute else {})
+    elif change.is_mute:
+        details = {"was_until": site.mutes_of(site.camera_of(change.target)).get(change.type)}
+    elif change.before == change.after and (running := keeper.running_on(change)):
+        details = {"was_until": running.ends_at(site.now)}
+    return on_top_of(change.model_copy(update=details), keeper.timer_on(change))
+
+
+def _site_before(change: Change, context: Context) -> Snapshot:
+    return context.foreseen(change.starts_at) if change.starts_at else context.site
+
+
+def _is_new(change: Change, context: Context) -> bool:
+    """Asking again for a temporary value prolongs it, or makes it last."""
+    if change.cancels or (change.starts_at and change.is_mute):
+        return True
+    return not _site_before(change, context).shows(change) or context.services.keeper.is_unsettled(change)

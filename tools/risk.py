@@ -14,6 +14,7 @@ LOWEST_USEFUL_SENSITIVITY, LONGEST_USEFUL_INTERVAL_S = 20, 300
 
 def warnings_for(changes: Sequence[Change], site: Snapshot) -> list[Phrase]:
     warnings = []
+    listed, changes = changes, [change for change in changes if not change.cancels]
     if lost := set().union(*(_types_lost(change, site) for change in changes)) & set(LIFE_SAFETY):
         warnings.append(Phrase("warning.life_safety", types=_named(lost)))
     removed = set().union(*(_types_lost(change, site) for change in changes if change.field == "targets"))
@@ -22,9 +23,11 @@ def warnings_for(changes: Sequence[Change], site: Snapshot) -> list[Phrase]:
     for status in ("false_alarm", "acknowledged"):
         if closed := set().union(*(grave_types_closed(change, site) for change in changes if change.after == status)):
             warnings.append(Phrase(f"warning.{status}", types=_named(closed)))
+    if any(change.cancels and not weakens(change) for change in listed):
+        warnings.append(Phrase("warning.cancels_strengthening"))
     if any(change.field == "deleted" and change.after for change in changes):
         warnings.append(Phrase("warning.deletes"))
-    if (count := len({change.target for change in changes})) > 1:
+    if (count := len({change.target for change in listed})) > 1:
         warnings.append(Phrase("warning.bulk", count=count))
     return warnings
 
@@ -63,11 +66,11 @@ def _types_lost(change: Change, site: Snapshot) -> set[str]:
         case (Camera() as camera, "monitoring", _, False):
             return set(camera.targets)
         case Camera() as camera, "muted_minutes", _, int(minutes) if minutes:
-            return set(camera.targets)
+            return set(change.types or camera.targets)
         case Camera() as camera, "sensitivity", int(before), int(after) if after < min(
             before, LOWEST_USEFUL_SENSITIVITY
         ):
-            return set(camera.targets)
+            return set(change.types or camera.targets)
         case Camera() as camera, "detection_interval_s", int(before), int(after) if after > max(
             before, LONGEST_USEFUL_INTERVAL_S
         ):

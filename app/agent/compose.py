@@ -5,7 +5,7 @@ from app.agent.turn import Turn
 from knowledge.base.wording import Joined, Language, Phrase, UserError, lines, say
 from tools.blocks import Text, blocks_of
 from tools.declaration import Question
-from tools.describe import MOST_ROWS, bullets, change_line, setting_text
+from tools.describe import MOST_ROWS, bullets, change_line, state_text
 from tools.gate import Proposal
 from tools.ranking import SEVERAL_STEPS
 
@@ -54,15 +54,15 @@ def _with_proposal(reply: Reply, proposal: Proposal, *before: object) -> Reply:
     preview = proposal.preview
     parts = [*before, *filter(None, preview.notes)]
     if preview.changes:
-        reply.proposal, reply.changes, reply.needs_pin = proposal.id, preview.changes, proposal.needs_pin
+        reply.proposal, reply.changes, reply.needs_pin = proposal.id, preview.shown, proposal.needs_pin
         reply.needs_reason, reply.reason = proposal.needs_reason, proposal.reason
         reply.warnings = [say(warning, reply.language) for warning in proposal.warnings]
-        rows = [change_line(change) for change in preview.changes[:MOST_ROWS]]
+        rows = [change_line(change) for change in preview.shown[:MOST_ROWS]]
         bodies = [str(change.after).partition("\n")[2] or None for change in preview.changes if change.is_sent]
         warnings = [f"⚠ {warning}" for warning in reply.warnings]
-        parts.append(lines(bullets(Phrase("reply.confirm"), rows, total=len(preview.changes)), *bodies, *warnings))
+        parts.append(lines(bullets(Phrase("reply.confirm"), rows, total=len(preview.shown)), *bodies, *warnings))
     if preview.already_so:
-        rows = [Joined([change.label, setting_text(change.field, change.after)], ": ") for change in preview.already_so]
+        rows = [Joined([change.label, state_text(change)], ": ") for change in preview.already_so]
         parts.append(bullets(Phrase("reply.already_so"), rows))
     reply.add(*(block for part in parts for block in blocks_of(part)))
     return reply if reply.blocks else reply.add(Text(Phrase("reply.unchanged")))

@@ -10,9 +10,8 @@ from PySide6.QtWidgets import QDialog, QGridLayout, QPlainTextEdit, QScrollArea,
 from app.agent.reply import Reply
 from app.ui.widgets import Translator, button, column, entry, label, named, row, styled
 from knowledge.base.visible import displayable
-from knowledge.base.wording import Joined, Phrase, lines
 from tools.arguments.free_text import LONGEST_TEXT
-from tools.describe import revert_note, value_text
+from tools.describe import change_text
 from tools.sites.site import Change
 
 ENTER_DELAY_MS = 700  # so that a second tap of the Enter that sent the request approves nothing
@@ -90,7 +89,7 @@ class _Changes(QScrollArea):
         self._waiting, self._text = iter(changes), text
         table = styled(QWidget(), "changes")
         self._grid = QGridLayout(table)
-        for place, (heading, share) in enumerate([("target", 3), ("setting", 2), ("change", 3)]):
+        for place, (heading, share) in enumerate([("target", 2), ("change", 3)]):
             self._grid.addWidget(label(text(heading), "hint"), 0, place)
             self._grid.setColumnStretch(place, share)
         self._add_rows()
@@ -105,7 +104,5 @@ class _Changes(QScrollArea):
 
     def _add_rows(self) -> None:
         for line, change in enumerate(islice(self._waiting, ROWS_AT_ONCE), self._grid.rowCount()):
-            values = Joined([value_text(change.field, value) for value in (change.before, change.after)], " → ")
-            cells = [change.label, Phrase(f"field.{change.field}"), lines(values, revert_note(change))]
-            for place, cell in enumerate(cells):
-                self._grid.addWidget(label(self._text(cell), "" if place == 1 else "strong"), line, place)
+            for place, cell in enumerate([change.label, change_text(change)]):
+                self._grid.addWidget(label(self._text(cell), "strong"), line, place)

@@ -1,22 +1,22 @@
 """A change reaches no further than the words: in place, in time, or in what it covers."""
 
+import math
 from collections.abc import Sequence
-from datetime import timedelta
 
 from knowledge.base.wording import Phrase
 from tools.arguments.cameras import covered_by, which_camera
+from tools.arguments.choices import singled_out
+from tools.arguments.starts import is_in_request, is_remark
 from tools.context import Context
 from tools.declaration import Question
 from tools.language.names import DESIGNATORS
 from tools.language.scan import scan
-from tools.language.times import DAY
 from tools.language.unknown import qualifiers
-from tools.language.words import NAMES, QUANTITIES, Mention, Words, compiled, is_free, pattern
+from tools.language.words import NAMES, Mention, Words, is_free, pattern
 from tools.risk import weakens
+from tools.schedule import entries
 from tools.sites.site import ALARM_FIELDS, RANGES, Change
 
-WHOLE_CAMERA = ("muted_minutes", "monitoring", "sensitivity")
-LONGEST_BARE_TIME = 3  # words in a clause that may only say when
 EXCEPTION_REACH = 30  # characters
 
 
@@ -106,13 +106,7 @@ def _check_places(changes: Sequence[Change], context: Context, used: set[Mention
 def _narrows(word: Mention, words: Words) -> bool:
     areas = [area for area in words.of("area") if area.role != "except"]
     is_apart_from_area = bool(areas) and is_free(word.start - 2, word.end + 2, areas)
-    return word.value in DESIGNATORS or (_is_in_request(word, words) and not is_apart_from_area)
-
-
-def _is_in_request(word: Mention, words: Words) -> bool:
-    request = words.of("noun", "setting", "switch", "status", "type", "order", *QUANTITIES)
-    request += [cue for cue in words.of("cue") if cue.value in ("all", "whole_site")]
-    return any(words.in_one_clause(word, m) for m in request if m.value != "equipment" and m is not word)
+    return word.value in DESIGNATORS or (is_in_request(word, words) and not is_apart_from_area)
 
 
 def _check_extension(changes: Sequence[Change], context: Context) -> None:
@@ -121,32 +115,33 @@ def _check_extension(changes: Sequence[Change], context: Context) -> None:
         return
     typed, targets = scan(context.typed, context.site), {change.target for change in changes}
     named = set(typed.values("setting"))
-    for running in context.services.keeper.running() if typed.of("duration") else ():
-        change = running.change
-        if change.target in targets and (not named or change.field in named):
-            end = context.site.now + running.left + timedelta(seconds=typed.of("duration")[0].value)
-            camera = context.site.camera_of(change.target).label
-            is_pause = (change.field, change.after, len(targets)) == ("monitoring", False, 1)
-            restated = Phrase("ask.pause_until", camera=camera, time=f"{end:%H:%M}")
-            raise Question("no_extending", [restated] if is_pause and end - context.site.now < DAY else [])
+    for entry in entries(context.site, context.services.keeper) if typed.of("duration") else ():
+        if entry.is_running and entry.change.target in targets and (not named or entry.change.field in named):
+            minutes = math.ceil(typed.of("duration")[0].value / 60)
+            camera = context.site.camera_of(entry.change.target).label
+            raise Question("more_minutes", [Phrase("ask.extend_by", camera=camera, minutes=minutes)])
 
 
-def _check_start(context: Context, used: set[Mention]) -> None:
-    words = context.words
+def start_words(words: Words) -> set[Mention]:
     starts = [clock for clock in words.of("clock") if clock.role != "until"]
     starts += [length for length in words.of("duration") if length.role == "later"]
     starts += phrases_matching("later_start", words)
     if not words.of("alarm") and "alarm" not in words.values("noun"):  # Otherwise a day may say which alarm.
         starts += [m for m in words.of("period") if _is_a_start(m, words)]
-    for start in starts:
-        is_remark = len(words.clause_of(start).text.split()) > LONGEST_BARE_TIME and not _is_in_request(start, words)
-        if is_free(start.start, start.end, [*used]) and (start.role == "since" or not is_remark):
-            raise Question("no_schedule", when=words.quote(start))
+    return set(starts)
+
+
+def _check_start(context: Context, used: set[Mention]) -> None:
+    """Words that give a start are used only by a change that is scheduled."""
+    words = context.words
+    for start in start_words(words):
+        if is_free(start.start, start.end, [*used]) and (start.role == "since" or not is_remark(start, words)):
+            raise Question("when_start")
 
 
 def _is_a_start(period: Mention, words: Words) -> bool:
     is_weekday = bool(pattern("weekday").search(words.quote(period)))
-    return (is_weekday and period.role != "until") or (period.role == "since" and _is_in_request(period, words))
+    return (is_weekday and period.role != "until") or (period.role == "since" and is_in_request(period, words))
 
 
 def _check_end(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
@@ -159,15 +154,7 @@ def _check_end(changes: Sequence[Change], context: Context, used: set[Mention]) 
 
 
 def _check_types(changes: Sequence[Change], context: Context, used: set[Mention]) -> None:
-    """A mute, a switch or a sensitivity covers all that a camera detects."""
-    words = context.words
-    whole = next((change for change in changes if change.field in WHOLE_CAMERA and weakens(change)), None)
-    whole = whole or next((change for change in changes if change.field == "sensitivity"), None)
-    if not whole or (words.has("which") and not words.of("camera")):
-        return
-    for kind in (mention for mention in words.of("type") if mention not in used and not words.is_aside(mention)):
-        before, after = words.text[: kind.start], pattern("clause_break").split(words.text[kind.end :])[0]
-        is_singled_out = compiled("<only_before>$").search(before) or pattern("only_after").match(after)
-        is_named = pattern("of_type").match(after) and not pattern("complaint").search(after)
-        if kind.role == "except" or is_singled_out or is_named:
-            raise Question(f"whole_camera_{whole.field}", type=Phrase(f"type.{kind.value}"))
+    """Monitoring covers all that a camera detects."""
+    if any(change.field == "monitoring" and not change.after for change in changes):
+        for kind in (mention for mention in singled_out(context.words) if mention not in used):
+            raise Question("off_or_target", type=Phrase(f"type.{kind.value}"))

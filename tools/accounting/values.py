@@ -26,6 +26,7 @@ def traced(change: Change, context: Context) -> tuple[Change, Evidence]:
         evidence = _types(change, context)
     elif change.field in ("monitoring", "enabled") and not change.after:
         _check_switched_off(context)
+    evidence += tuple(kind for kind in context.words.of("type") if kind.value in (change.types or ()))
     if not change.for_minutes:
         return change, evidence
     length = _length(change, context, evidence)
@@ -43,8 +44,6 @@ def _number(change: Change, context: Context) -> Evidence:
     if evidence is None:
         raise Question(QUESTIONS[change.field])
     if change.field != "muted_minutes" and not _is_that_setting(change, context, evidence):
-        if _is_running(change, context):
-            raise Question("no_extending")
         raise Question("which_setting", [Phrase(f"field.{setting}") for setting in SETTINGS])
     return evidence
 
@@ -69,7 +68,7 @@ def _numbers_meant(change: Change, context: Context) -> Iterator[tuple[float, Ev
         multiples = tuple(mention for mention in words.of("number") if mention.role == "times")
         yield from ((round(base * float(factor.value)), multiples + names) for base, names in [(before, ()), *models])
     yield from ((RANGES[change.field][bound == "highest"], ()) for bound in words.values("bound"))  # type: ignore[index]
-    if change.field == "muted_minutes" and (end := end_named(int(str(change.after)), context)):
+    if change.field == "muted_minutes" and (end := end_named(change.minutes, context, change.starts_at)):
         yield int(str(change.after)), (end.mention,)
     yield from models
     for earlier in (earlier for earlier in _pointed_back_at(context) if earlier.field == change.field):
@@ -163,16 +162,18 @@ def _check_switched_off(context: Context) -> None:
 def _length(change: Change, context: Context, taken: Evidence) -> Evidence | None:
     """None if the words give no length at all."""
     words, minutes = context.words, change.for_minutes
-    if end := end_named(minutes, context):
+    if end := end_named(minutes, context, change.starts_at):
         return (end.mention,)
     spans = [m for m in words.of(*QUANTITIES) if m not in taken and _may_be_length(m, context)]
     for span in spans:
         if math.ceil(span.value / 60 if span.kind == "duration" else span.value) == minutes:
             if span.role == "by" and _is_running(change, context):
-                raise Question("no_extending")
+                raise Question("how_long_for")
             return (span,)
-    if any(span.kind == "duration" or span.role == "for" for span in spans) or words.of("clock"):
-        raise Question("no_extending" if _is_running(change, context) else "how_long_for")
+    if any(span.kind == "duration" or span.role == "for" for span in spans) or (
+        words.of("clock") and not change.starts_at
+    ):
+        raise Question("how_long_for")
     return () if any(earlier.for_minutes == minutes for earlier in _pointed_back_at(context)) else None
 
 

@@ -1,19 +1,19 @@
 """Numbers and lengths of time, absolute or relative."""
 
 import math
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
+from tools.arguments.starts import start_in
 from tools.context import Context, Reading
 from tools.declaration import Question, Slot
 from tools.language.words import QUANTITIES, Mention, pattern
-from tools.sites.site import RANGES, Setting
+from tools.sites.site import MINUTE, RANGES, Setting, minutes_until
 
 VALUE_ROLES = ("to", "by", "", "only")
 LONGEST_TEMPORARY_MINUTES = 7 * 24 * 60
-MINUTE = timedelta(minutes=1)
 How = Literal["to", "up_by", "down_by", "times"]
 
 
@@ -73,22 +73,25 @@ class End(NamedTuple):
     mention: Mention
 
 
-def end_named(minutes: float | None, context: Context) -> End | None:
-    """The time of day in the words that lay this many minutes ahead when they were typed."""
-    words, typed_at = context.words, context.typed_at
-    for clock in (clock for clock in words.of("clock") if minutes and clock.role == "until"):
-        at = clock.value.next_after(typed_at)
-        if abs((at - typed_at) / MINUTE - (minutes or 0)) <= 1:
+def end_named(minutes: float | None, context: Context, start: datetime | None = None) -> End | None:
+    """The time of day in the words that lies this many minutes after the start, or after they were typed."""
+    words, origin = context.words, start or context.typed_at
+    for clock in (clock for clock in words.of("clock") if minutes and (start or clock.role == "until")):
+        at = clock.value.next_after(origin)
+        if abs((at - origin) / MINUTE - (minutes or 0)) <= 1:
             if zone := pattern("other_zone").match(words.text, clock.end):
-                raise Question("which_zone", zone=zone[0].strip(" ("), now=f"{typed_at:%H:%M}")
+                raise Question("which_zone", zone=zone[0].strip(" ("), now=f"{context.typed_at:%H:%M}")
             return End(at, clock)
     return None
 
 
 def _read_minutes(reading: Reading, roles: tuple[str, ...]) -> float | None:
+    now = reading.context.site.now
+    if (start := start_in(reading.words, now)) and start.end:
+        reading.used.add(start.end)
+        return float(minutes_until(start.end.value.next_after(start.at), start.at))
     if until := reading.take_best(["clock"], ["until"]):
-        now = reading.context.site.now
-        return float(math.ceil((until.value.next_after(now) - now) / MINUTE))
+        return float(minutes_until(until.value.next_after(now), now))
     length = reading.take_best(["duration"], roles)
     return float(length.value / 60) if length else None
 
@@ -101,9 +104,21 @@ def _read_bare_minutes(reading: Reading) -> float | None:
     return minutes
 
 
-def _read_extension(reading: Reading) -> bool | None:
-    lengths = [mention for mention in reading.words.of(*QUANTITIES) if mention in reading.used and mention.role != "to"]
-    return any("up" in reading.words.clause_of(length).values("direction") for length in lengths) or None
+def _read_extra_minutes(reading: Reading) -> int | None:
+    minutes = _read_bare_minutes(reading)
+    return None if minutes is None else math.ceil(minutes)
+
+
+def _grounded_extra_minutes(minutes: int, context: Context) -> int:
+    if minutes != _read_extra_minutes(Reading(context)):
+        raise Question("how_much_longer")
+    return minutes
+
+
+def _read_moving(reading: Reading) -> str | None:
+    if any(mention.role in ("to", "until") for mention in reading.words.of("clock", *QUANTITIES)):
+        return "to"
+    return "down_by" if reading.words.values("direction") == ["down"] else None
 
 
 def _read_lasting(reading: Reading) -> int | None:
@@ -122,7 +137,12 @@ def _read_limit(reading: Reading, strict: str, inclusive: str, step: int) -> int
 Seconds = Annotated[float, Slot(_read_interval, lambda _: Question("how_often"))]
 Level = Annotated[float, Slot(_read_level, lambda _: Question("which_level"))]
 Minutes = Annotated[float, Slot(_read_bare_minutes, lambda _: Question("how_long"))]
-Extension = Annotated[bool, Slot(_read_extension)]
+ExtraMinutes = Annotated[
+    int,
+    Field(ge=1, le=LONGEST_TEMPORARY_MINUTES),
+    Slot(_read_extra_minutes, lambda _: Question("how_much_longer"), ground=_grounded_extra_minutes),
+]
+Moving = Annotated[Literal["up_by", "down_by", "to"], Slot(_read_moving, is_insisted_on=True)]
 Adjustment = Annotated[How, Slot(_read_how)]
 Lasting = Annotated[int | None, Field(ge=1, le=LONGEST_TEMPORARY_MINUTES), Slot(_read_lasting)]
 AtLeast = Annotated[int | None, Slot(lambda reading: _read_limit(reading, "above", "at_least", 1))]

@@ -203,4 +203,7 @@ Cameras = Annotated[
     Field(min_length=1),
     Slot(_read_targets, which_camera, _options, _grounded, read_last=True, resolve=_expanded),
 ]
+SomeCameras = Annotated[
+    list[str] | None, Slot(_read_targets, None, _options, _grounded, read_last=True, resolve=_expanded)
+]
 Scope = Annotated[list[str] | None, Slot(read_scope, options=_options, ground=_expanded, resolve=_expanded)]

@@ -13,6 +13,7 @@ from tools.builtin import (
     logbook,
     procedures,
     scenarios,
+    schedule,
     snapshot,
     system,
 )
@@ -26,6 +27,7 @@ def builtin_tools() -> dict[str, Tool]:
         cameras,
         alarms,
         scenarios,
+        schedule,
         history,
         handover,
         logbook,

@@ -9,7 +9,8 @@ from tools.arguments.filters import Detecting, Extreme, NotDetecting, SettingsSh
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import bullets, setting_text, type_name
-from tools.sites.site import RANGES, STATES, Camera, Setting
+from tools.describe_downtime import downtime_notes
+from tools.sites.site import RANGES, STATES, Camera, Setting, Snapshot
 
 FEW, MOST_LISTED = 3, 30
 
@@ -32,7 +33,7 @@ def get_cameras(
         raise problem("site_lacks", field=Phrase(f"field.{lacking}"))
     if len(chosen) == 1:
         shown = known if states or detecting or not_detecting or not settings else settings
-        return Result(_line(chosen[0], shown, in_full=shown == known), _facts(chosen, shown), [chosen[0].id])
+        return Result(_line(chosen[0], shown, shown == known, context), _facts(chosen, shown), [chosen[0].id])
 
     filters: list[object] = []
     if states:
@@ -58,24 +59,32 @@ def get_cameras(
     in_full = not settings and not filters and len(chosen) <= FEW
     shown = known if in_full else [setting for setting in settings or () if setting != "targets" or not detecting]
     heading = Phrase("cameras.matching" if filters else "cameras.count", count=len(chosen), filters=Joined(filters))
-    text = bullets(heading, [_line(camera, shown, in_full) for camera in chosen], MOST_LISTED)
+    text = bullets(heading, [_line(camera, shown, in_full, context) for camera in chosen], MOST_LISTED)
     return Result(text, _facts(chosen, shown), [camera.id for camera in chosen])
 
 
-def _line(camera: Camera, settings: Sequence[Setting], in_full: bool) -> object:
-    details = [setting_text(setting, getattr(camera, setting)) for setting in settings]
-    if in_full or not camera.online:
-        details.append(Phrase("state.online" if camera.online else "state.offline"))
-    if not in_full:
-        unshown = (
-            state
-            for state, setting in (("paused", "monitoring"), ("muted", "muted_minutes"))
-            if setting not in settings
-        )
-        details += [Phrase(f"state.{state}") for state in unshown if STATES[state](camera)]
+def _line(camera: Camera, settings: Sequence[Setting], in_full: bool, context: Context) -> object:
+    site, services = context.site, context.services
+    # A state that holds is told with its start, its end and its reason.
+    notes = downtime_notes(camera, site, services.downtime, services.keeper)
+    told = {"monitoring": not camera.monitoring, "muted_minutes": STATES["muted"](camera)}
+    details = [_setting(camera, setting, site) for setting in settings if not told.get(setting)]
+    if in_full and camera.online:
+        details.append(Phrase("state.online"))
     if in_full and camera.area:
         details.append(camera.area)
-    return Joined([camera.label, Joined(details, " · ") if details else None], ": ")
+    parts = [*notes, Joined(details, " · ") if details else None]
+    return Joined([camera.label, Joined(parts, "; ") if any(parts) else None], ": ")
+
+
+def _setting(camera: Camera, setting: Setting, site: Snapshot) -> object:
+    if setting == "muted_minutes":
+        return Phrase("change.not_muted")
+    if setting != "sensitivity":
+        return setting_text(setting, getattr(camera, setting))
+    own = setting_text("motion_sensitivity" if site.sensitivity_by_type == "apart" else setting, camera.sensitivity)
+    by_type = [Joined([type_name(kind), level], " ") for kind, level in sorted(camera.type_sensitivity.items())]
+    return Phrase("cameras.by_type", own=own, types=Joined(by_type)) if by_type else own
 
 
 def _facts(cameras: Sequence[Camera], settings: Sequence[Setting]) -> object:

@@ -7,6 +7,7 @@ from knowledge.base.wording import Joined, Phrase, lines, problem
 from tools.accounting.unused import unheeded
 from tools.arguments.cameras import Scope
 from tools.arguments.moments import Since, Until, moment_of
+from tools.arguments.starts import start_of
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import bullets, change_line, time_text
@@ -26,11 +27,35 @@ def undo(context: Context) -> Result:
     for proposal, made in services.audit.undoable(services.site.id, services.keeper.awaited()):
         if pressed not in ("", proposal):
             continue
+        listed, made = [c for c in made if c.starts_at], [c for c in made if not c.starts_at]
+        rescheduled = list(filter(None, (_unscheduled(change, context) for change in listed)))
         inverses = [_inverse(change, context) for change in made]
-        if pressed or any(not site.shows(back) or services.keeper.is_unsettled(back) for back in inverses):
+        is_in_effect = any(not site.shows(back) or services.keeper.is_unsettled(back) for back in inverses)
+        if rescheduled or is_in_effect or (pressed and inverses):
+            inverses += rescheduled
             return Result(changes=inverses, undoes=proposal, warnings=warnings + _surprises(made, context))
         warnings = [Phrase("warning.undo_earlier")]
     raise problem("nothing_to_undo")
+
+
+def _unscheduled(change: Change, context: Context) -> Change | None:
+    """What takes back the scheduling, moving or cancelling of a change. None if its time is over."""
+    listed = context.services.keeper.scheduled_like(change)
+    if change.cancels and not listed:
+        return _starting_next(change, context)
+    if change.cancels or not listed:
+        return None
+    return (
+        _starting_next(change.instead_of, context) if change.instead_of else listed.model_copy(update={"cancels": True})
+    )
+
+
+def _starting_next(change: Change, context: Context) -> Change | None:
+    assert change.starts_at
+    if change.starts_at <= context.site.now and not change.daily:
+        return None
+    start = start_of(change.starts_at.replace(tzinfo=None).isoformat(), change.daily, context)
+    return change.model_copy(update={"starts_at": start, "until": None, "cancels": False})
 
 
 def _inverse(change: Change, context: Context) -> Change:
@@ -43,7 +68,10 @@ def _inverse(change: Change, context: Context) -> Change:
         if not scenario:
             raise problem("target_gone", target=change.after)
         return site.change(scenario.id, "deleted", True).model_copy(update={"tool": change.tool})
-    present, timer = site.value(change.target, change.field), change.replaces
+    present, timer = site.present(change), change.replaces
+    if change.is_mute and change.asked_at:
+        back = change.lasting(present, 0)
+        return back.with_end(change.was_until, site.now) if change.was_until and change.was_until > site.now else back
     if not timer:
         return change.lasting(present, change.back_to if change.for_minutes else change.before)
     left = context.services.keeper.time_left(timer)
@@ -57,11 +85,9 @@ def _surprises(made: list[Change], context: Context) -> list[Phrase]:
     site, keeper = context.site, context.services.keeper
     # A mute counts down by itself.
     moved = [c for c in made if c.field != "muted_minutes" and not site.shows(c)]
-    changed = [c.label for c in moved if site.value(c.target, c.field) != c.before]
+    changed = [c.label for c in moved if site.present(c) != c.before]
     names = Joined([*changed[:MOST_NAMED], "…" if changed[MOST_NAMED:] else None])
-    ends_other = any(
-        not c.for_minutes and keeper.timer_on(c.lasting(site.value(c.target, c.field), None)) for c in made
-    )
+    ends_other = any(not c.for_minutes and keeper.timer_on(c.lasting(site.present(c), None)) for c in made)
     return [Phrase("warning.changed_since", names=names)] * bool(changed) + [Phrase("warning.ends_revert")] * ends_other
 
 

@@ -8,6 +8,7 @@ from tools.arguments.choices import Switch
 from tools.arguments.filters import StateFilter
 from tools.arguments.free_text import Description
 from tools.arguments.scenarios import Scenarios, ScenarioScope
+from tools.arguments.starts import Daily, StartsAt, scheduled
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import MOST_ROWS, bullets, full_label, value_text
@@ -23,10 +24,16 @@ def add_scenario(context: Context, cameras: Cameras, description: Description) -
 
 @tool("action", writes="enabled")
 def set_scenario_enabled(
-    context: Context, scenarios: Scenarios, enabled: Switch, for_minutes: Lasting = None
+    context: Context,
+    scenarios: Scenarios,
+    enabled: Switch,
+    for_minutes: Lasting = None,
+    starts_at: StartsAt = None,
+    daily: Daily = False,
 ) -> Result:
     """Turn scenarios on or off."""
-    return Result(changes=[context.site.change(s, "enabled", enabled, for_minutes=for_minutes) for s in scenarios])
+    changes = [context.site.change(scenario, "enabled", enabled, for_minutes=for_minutes) for scenario in scenarios]
+    return Result(changes=scheduled(changes, starts_at, daily, context))
 
 
 @tool("action", writes="deleted")

@@ -3,7 +3,10 @@
 from knowledge.base.wording import Joined, Phrase, lines
 from tools.context import Context
 from tools.declaration import Result, Tool, tool
-from tools.describe import bullets, gap_note, running_line, site_heading, type_name
+from tools.describe import bullets, gap_note, site_heading, type_name
+from tools.describe_downtime import downtime_notes
+from tools.describe_schedule import entry_text
+from tools.schedule import Entry, entries
 from tools.sites.alarms import gravest_first
 from tools.sites.site import STATES, UNWATCHED
 
@@ -31,11 +34,33 @@ def get_system_status(context: Context) -> Result:
         among = Phrase("system.among_them", types=Joined(map(type_name, grave))) if grave else None
         rows.append(Joined([Phrase("system.open_alarms", count=len(site.alarms.open)), among], " "))
     rows += filter(None, [gap_note(site)])
-    running = services.keeper.running()
-    rows += [running_line(temporary, site) for temporary in running[:MOST_NAMED]]
-    rows += [Phrase("value.more", count=len(running) - MOST_NAMED)] if running[MOST_NAMED:] else []
+    details: list[object] = [
+        Joined([camera.label, Joined(notes, "; ")], ": ")
+        for camera in site.cameras
+        if (notes := downtime_notes(camera, site, services.downtime, services.keeper))
+    ]
+    details += [
+        Joined(
+            [entry.change.label, entry_text(entry, site.now), Phrase("schedule.overdue") if entry.failure else None],
+            ": ",
+        )
+        for entry in entries(site, services.keeper)
+        if not _is_downtime(entry)
+    ]
+    rows += details[:MOST_NAMED] + (
+        [Phrase("value.more", count=len(details) - MOST_NAMED)] if details[MOST_NAMED:] else []
+    )
     rows.append(Phrase("system.model", name=services.model_name()))
     return Result(bullets(site_heading(site, services.site.is_practice), rows))
+
+
+def _is_downtime(entry: Entry) -> bool:
+    change = entry.change
+    return (
+        entry.is_running
+        and not entry.failure
+        and (change.is_mute or (change.field, change.after) == ("monitoring", False))
+    )
 
 
 @tool("meta", needs_site=False)

@@ -9,11 +9,31 @@ from typing import NamedTuple
 from pydantic import BaseModel
 
 from tools.audit import Outcome, Record
+from tools.promises.coming import Coming
 from tools.promises.reports import Occasion
 from tools.risk import weakens
-from tools.sites.site import Change, Snapshot, Value
+from tools.sites.site import Change, Snapshot, Timer, Value
 
 RETRY_PAUSES_S = (2, 3, 5, 10, 15)
+
+
+def next_try(tries: int, now: datetime) -> dict[str, object]:
+    pause = RETRY_PAUSES_S[min(tries, len(RETRY_PAUSES_S) - 1)]
+    return {"tries": tries + 1, "next_try": now + timedelta(seconds=pause)}
+
+
+def on_top_of(change: Change, timer: Timer | None) -> Change:
+    """With the value to which it goes back. `timer` is that of the temporary value which it replaces."""
+    if not change.for_minutes or change.back_to is not None:
+        return change.model_copy(update={"replaces": timer})
+    # One temporary change on top of another goes back to what was there before both,
+    # unless that would turn "off for a while" into off for good.
+    back_to = timer.back_to if timer else change.before
+    if back_to == change.after and weakens(change):
+        back_to = change.before
+    is_lasting = back_to == change.after and not change.starts_at
+    end = {"for_minutes": None, "until": None} if is_lasting else {"back_to": back_to}
+    return change.model_copy(update={"replaces": timer, **end})
 
 
 class Revert(BaseModel, frozen=True):
@@ -39,8 +59,7 @@ class Revert(BaseModel, frozen=True):
         return self.model_copy(update={"change": self.change.model_copy(update=values)})
 
     def tried_at(self, now: datetime) -> Revert:
-        pause = RETRY_PAUSES_S[min(self.tries, len(RETRY_PAUSES_S) - 1)]
-        return self.model_copy(update={"tries": self.tries + 1, "next_try": now + timedelta(seconds=pause)})
+        return self.model_copy(update=next_try(self.tries, now))
 
     def is_overtaken_on(self, site: Snapshot) -> bool:
         """A camera that is missing may only be hidden for now, so its value is still owed."""
@@ -49,7 +68,7 @@ class Revert(BaseModel, frozen=True):
     def rebased_on(self, site: Snapshot) -> Revert:
         """Each detection type is a promise of its own: someone adding one does not keep fire detection off."""
         made, back_to = self.change.after, self.change.back_to
-        present = site.value(self.change.target, self.change.field) if self.is_overtaken_on(site) else None
+        present = site.present(self.change) if self.is_overtaken_on(site) else None
         if not (isinstance(made, list) and isinstance(back_to, list) and isinstance(present, list)):
             return self
         owed = (set(present) | (set(back_to) - set(made))) - (set(made) - set(back_to))
@@ -85,10 +104,11 @@ class Book(BaseModel):
     """For each setting, in the order in which they must be made."""
     watches: dict[str, tuple[Watch, ...]] = {}
     """For each setting, the oldest first, and one for each value."""
+    coming: dict[str, Coming] = {}
 
     def draft(self) -> Book:
         """A copy to work on, while other threads read this one."""
-        return self.model_copy(update={"reverts": dict(self.reverts), "watches": dict(self.watches)})
+        return self.model_copy(update={name: dict(getattr(self, name)) for name in ("reverts", "watches", "coming")})
 
     @property
     def all_watches(self) -> list[Watch]:
@@ -125,7 +145,7 @@ class Book(BaseModel):
                 arrivals.append(self._take_effect(shown))
             elif shown and shown.last_seen != shown.change.after:
                 arrivals.append(self._set_right(shown, now))
-            value = shown.change.after if shown else site.value(change.target, change.field)
+            value = shown.change.after if shown else site.present(change)
             seen = [w if w.last_seen == value else _updated(w, last_seen=value) for w in self.watches.get(setting, ())]
             self.put_watches(setting, [watch for watch in seen if watch.writes or not watch.is_reported])
         return arrivals
@@ -136,6 +156,20 @@ class Book(BaseModel):
         for setting in {watch.change.setting for watch in found}:
             self.put_watches(setting, [_updated(watch, is_reported=True) for watch in self.watches[setting]])
         return found
+
+    def schedule(self, coming: Coming) -> None:
+        """Two schedules for one setting are each approved over the other's value."""
+        change = coming.change
+        for key, other in self.coming.items():
+            if other.change.site_setting == change.site_setting and key != change.setting:
+                self.coming[key] = other.model_copy(update={"expected": (*other.expected, change.after)})
+                coming = coming.model_copy(update={"expected": (*coming.expected, other.change.after)})
+        self.coming[change.setting] = coming
+
+    def move_on(self, coming: Coming, following: Coming | None) -> None:
+        self.coming.pop(coming.change.setting, None)
+        if following:
+            self.coming[following.change.setting] = following
 
     def note_failure(self, revert: Revert, outcome: Outcome) -> None:
         """If that revert is still the next to be made."""

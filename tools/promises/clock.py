@@ -15,6 +15,17 @@ class Clock:
     def wall(self) -> datetime:
         return datetime.now().astimezone()
 
+    def local(self, reading: datetime) -> datetime:
+        """The moment at which the PC's clock shows this date and time."""
+        return reading.astimezone()
+
+    def reading(self, moment: datetime) -> datetime:
+        return moment.astimezone().replace(tzinfo=None)
+
+    def days_after(self, moment: datetime, days: int) -> datetime:
+        """At the same time of day, also where daylight saving begins or ends meanwhile."""
+        return self.local(self.reading(moment) + timedelta(days=days))
+
     def uptime(self) -> float:
         """Seconds since the PC started, asleep or awake. Nobody can set it."""
         return time.clock_gettime(time.CLOCK_BOOTTIME) if sys.platform == "linux" else time.monotonic()

@@ -22,7 +22,7 @@ from tools.promises.reports import Report
 log = logging.getLogger(__name__)
 COPIES = ("promises-1.json", "promises-2.json")
 """Each has three lines: the format, a checksum, and the contents."""
-FORMAT = 1
+FORMAT = 2
 SPARE_BYTES = 256_000
 
 
@@ -32,6 +32,8 @@ class Contents(BaseModel):
     saves: int = 0
     time: SteadyTime
     books: dict[str, Book] = {}
+    mutes: dict[str, dict[str, dict[str, datetime]]] = {}
+    """For systems that have none: when each ends, by site, camera and type."""
     unrecorded: list[Record] = []
     """For the audit record, which may have them already."""
     untold: list[Report] = []
@@ -106,6 +108,23 @@ class Ledger:
     def book(self, site: str) -> Book:
         return self.contents.books.get(site) or Book()
 
+    def mutes(self, site: str) -> dict[str, dict[str, datetime]]:
+        """Those that are running."""
+        now, stored = self.now(), self.contents.mutes.get(site, {})
+        running = {camera: {kind: end for kind, end in ends.items() if end > now} for camera, ends in stored.items()}
+        return {camera: ends for camera, ends in running.items() if ends}
+
+    def mute(self, site: str, camera: str, kind: str, length: timedelta) -> None:
+        with self._lock:
+            mutes = self.mutes(site)
+            mutes.setdefault(camera, {})[kind] = self.now() + length
+            self._update(mutes=self.contents.mutes | {site: mutes})
+            self.commit()
+
+    @property
+    def has_anything_timed(self) -> bool:
+        return bool(self.contents.books) or any(map(self.mutes, self.contents.mutes))
+
     def commit(
         self,
         books: dict[str, Book] | None = None,
@@ -118,7 +137,7 @@ class Ledger:
             before = self.contents
             self._update(
                 books={site: book for site, book in (before.books | (books or {})).items() if _is_open(book)},
-                unrecorded=[*before.unrecorded, *records, *(report.record for report in untold)],
+                unrecorded=[*before.unrecorded, *records, *(r.record for r in untold if r.occasion != "soon")],
                 untold=[*before.untold, *untold],
             )
             try:
@@ -177,4 +196,4 @@ class Ledger:
 
 
 def _is_open(book: Book) -> bool:
-    return bool(book.reverts or book.watches)
+    return bool(book.reverts or book.watches or book.coming)

@@ -9,8 +9,11 @@ from pydantic import BaseModel
 
 from tools.audit import Outcome, Record
 
-Occasion = Literal["", "late", "stray", "reconciled", "restored"]
-"""Empty when it was asked for or fell due. A stray write is one that landed after a later change."""
+Occasion = Literal["", "late", "stray", "reconciled", "restored", "soon", "started", "retried", "dropped"]
+"""Empty when it was asked for or fell due. A stray write is one that landed after a later change.
+
+"Soon" only warns of a scheduled change, and is not for the audit record. One that is "retried" did not start.
+"""
 
 
 class Report(BaseModel):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from tools.audit import Audit, Outcome
 from tools.promises.clock import Clock
+from tools.promises.keeper import skipped
 from tools.promises.ledger import Ledger, books_of_old_reverts, read_ledger
 from tools.promises.reports import Finding, reports_of
 from tools.risk import weakens
@@ -35,4 +36,9 @@ def take_over_promises(backup: Path, folder: Path) -> None:
                     )
                 else:
                     book.put_reverts(setting, [revert.model_copy(update={"due": revert.due + shift, "next_try": None})])
+            for coming in (c for c in backed_up_book.coming.values() if c.approval.proposal not in known):
+                if coming.may_weaken:
+                    dropped.append(skipped(coming, "restored"))
+                else:
+                    book.coming.setdefault(coming.change.setting, coming.model_copy(update={"next_try": None}))
         ledger.commit(books, untold=reports_of(dropped, ledger.clock.wall()), must_save=True)

@@ -7,12 +7,15 @@ from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
+from knowledge.base.wording import UserError
 from tools.access import Access
-from tools.audit import Audit
+from tools.audit import Audit, Outcome
 from tools.promises import reserve
 from tools.promises.clock import Clock
+from tools.promises.coming import WARNING_AHEAD, Coming
 from tools.promises.keeper import Keeper, Running
 from tools.promises.ledger import Ledger
+from tools.promises.muting import Muting
 from tools.promises.reports import Report
 from tools.sites.site import Site
 
@@ -32,7 +35,8 @@ class Promises:
         self._ledger = Ledger(folder, self.audit, clock or Clock())
         self.were_lost = self._ledger.was_lost
         self.listener: Callable[[Report], object] | None = None
-        self._sites: dict[str, Site] = {}
+        self._connectors: dict[str, Site] = {}
+        self._were_used: set[str] = set()
         self._keepers: dict[str, Keeper] = {}
         self._closing = threading.Event()
         self._thread = threading.Thread(target=self._keep_on, name="promises", daemon=True)
@@ -45,11 +49,12 @@ class Promises:
         """From now on this is the site in use, in place of any earlier connection to it."""
         keeper = self._keeper(site.id)
         with keeper.lock:
-            before, self._sites[site.id] = self._sites.get(site.id), site
+            before, self._connectors[site.id] = self._connectors.get(site.id), site
             if before and before is not site:
                 before.close()
             keeper.recall_unfinished()
-        self.site, self.keeper = site, keeper
+        self.site, self.keeper = self._site(site.id), keeper
+        self._were_used.add(site.id)
 
     def start(self) -> None:
         if not self._thread.is_alive():
@@ -59,7 +64,7 @@ class Promises:
         self._closing.set()
         if self._thread.is_alive():
             self._thread.join()
-        for site in self._sites.values():
+        for site in self._connectors.values():
             site.close()
         self.audit.close()
 
@@ -68,10 +73,12 @@ class Promises:
         ledger = self._ledger
         for keeper in list(self._keepers.values()):
             try:
+                if self._is_left(keeper):
+                    keeper.drop_schedule()
                 keeper.keep(early)
             except Exception:  # One site's trouble is not another's, and whatever is due stays due.
                 log.exception("A promise could not be kept")
-        if not ledger.is_saved or (ledger.contents.books and ledger.now() - ledger.saved_at > HEARTBEAT):
+        if not ledger.is_saved or (ledger.has_anything_timed and ledger.now() - ledger.saved_at > HEARTBEAT):
             ledger.commit()
         if ledger.record_pending():
             reserve.hold_room(self._folder)
@@ -84,8 +91,14 @@ class Promises:
     def running(self) -> list[Running]:
         return [running for keeper in list(self._keepers.values()) for running in keeper.running()]
 
-    def overdue(self) -> list[Running]:
-        return [running for running in self.running() if running.failure]
+    def coming(self) -> list[Coming]:
+        """On the site in use."""
+        return self.keeper.coming()
+
+    def overdue(self) -> list[tuple[str, Outcome]]:
+        """Each with the name of its site, unless that is the one in use."""
+        keepers = list(self._keepers.values())
+        return [("" if k is self.keeper else k.site_name or k.id, late) for k in keepers for late in k.failures()]
 
     @property
     def must_stay(self) -> bool:
@@ -104,9 +117,19 @@ class Promises:
         return self._keepers.setdefault(site_id, keeper)
 
     def _site(self, site_id: str) -> Site:
-        if site_id not in self._sites:
-            self._sites[site_id] = self._open_site(site_id)
-        return self._sites[site_id]
+        if site_id not in self._connectors:
+            self._connectors[site_id] = self._open_site(site_id)
+        site = self._connectors[site_id]
+        return site if site.is_practice else Muting(site, self._ledger)
+
+    def _is_left(self, keeper: Keeper) -> bool:
+        """Whether something is about to start on a site where nobody could see it coming, or cancel it."""
+        if keeper is self.keeper or not any(keeper.time_to(coming) <= WARNING_AHEAD for coming in keeper.coming()):
+            return False
+        try:  # The connected site is not left by a run of the command line on a practice site.
+            return keeper.id in self._were_used or self._site(keeper.id).is_practice
+        except UserError:
+            return True
 
     def _keep_on(self) -> None:
         pause = 0

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from urllib.parse import quote
 
-from knowledge.base.wording import problem
+from knowledge.base.wording import Phrase, problem
 from tools.sites.alarm_copy import AlarmCopy
 from tools.sites.alarms import Alarm, Alarms
 from tools.sites.connector import Connection, Scale
@@ -13,6 +13,7 @@ from tools.sites.frigate_labels import label_of, target_of
 from tools.sites.frigate_pictures import alarm_picture, live_picture
 from tools.sites.frigate_reviews import Reviews
 from tools.sites.frigate_state import FrigateState, read_state
+from tools.sites.frigate_thresholds import level_of, threshold_of, thresholds_by_type
 from tools.sites.site import ALARM_FIELDS, Area, Camera, Change, SiteField, Snapshot
 from tools.sites.store import SiteStore
 
@@ -61,6 +62,7 @@ class Frigate:
                 monitoring=all(state.switches[name].values()),
                 detection_interval_s=0,
                 sensitivity=self._scale.sensitivity(camera["motion"]["threshold"]),
+                type_sensitivity={kind: level_of(own) for kind, own in thresholds_by_type(camera).items()},
                 targets=[target_of(label) for label in camera["objects"]["track"]],
             )
             for name, camera in state.cameras.items()
@@ -74,6 +76,7 @@ class Frigate:
             cameras=cameras,
             alarms=self._reviews.alarms(state) if with_alarms else Alarms(),
             settings=("sensitivity", "monitoring", "targets"),
+            sensitivity_by_type="apart",
             detectable=sorted(known.union(*(camera.targets for camera in cameras))),
         )
 
@@ -94,6 +97,8 @@ class Frigate:
                 self._resume(change, state)
             case "monitoring", False:
                 self._pause(change)
+            case "sensitivity", int(level) if change.types:
+                self._set_object_thresholds(change, level, state)
             case "sensitivity", int(level):
                 present = state.cameras[camera]["motion"]["threshold"]
                 self._configure(camera, "motion", threshold=self._scale.threshold(camera, level, present))
@@ -111,6 +116,19 @@ class Frigate:
         """As the last snapshot saw it. To read it for each of many writes would cost the square of their number."""
         self._last_state = self._last_state or read_state(self._api)
         return self._last_state
+
+    def _set_object_thresholds(self, change: Change, level: int, state: FrigateState) -> None:
+        """A type may stand for several labels, whose thresholds are noted: putting it back restores each exactly."""
+        present = thresholds_by_type(state.cameras[change.target]).get(change.type)
+        if not present:
+            raise problem("not_a_target", names=change.label, types=Phrase(f"type.{change.type}"))
+        note = f"object thresholds {change.target} {change.type}"
+        noted = (self._store.noted(f"{note} {level}") if change.puts_back else None) or {}
+        if level_of(present) != level:
+            self._store.note(f"{note} {level_of(present)}", present)
+        thresholds = {label: noted.get(label, threshold_of(level)) for label in present}
+        thresholds = thresholds if level_of(thresholds) == level else dict.fromkeys(present, threshold_of(level))
+        self._configure(change.target, "objects", filters={label: {"threshold": t} for label, t in thresholds.items()})
 
     def _resume(self, change: Change, state: FrigateState) -> None:
         camera, switches = change.target, state.switches[change.target]

@@ -1,7 +1,6 @@
 """The practice site: invented cameras whose state is kept in SQLite."""
 
 import json
-import math
 import sqlite3
 import threading
 from collections.abc import Iterable
@@ -15,7 +14,7 @@ from knowledge.base.database import Database
 from knowledge.base.wording import problem
 from tools.sites.alarms import Alarm, Alarms, number_in
 from tools.sites.seed import Seed, SeedAlarm, read_seed
-from tools.sites.site import Camera, Change, Scenario, SiteField, Snapshot
+from tools.sites.site import ALL_TYPES, Camera, Change, Scenario, SiteField, Snapshot, minutes_until
 from tools.sites.sketch import SPOTS, sketch
 
 FIRST_NUMBER = 1001
@@ -67,10 +66,20 @@ class PracticeSite:
             for body, muted_until in self._database.rows(statement, kind):
                 things[kind].append(thing := json.loads(body))
                 if muted_until:
-                    minutes_left = (datetime.fromisoformat(muted_until) - now) / timedelta(minutes=1)
-                    thing["muted_minutes"] = min(max(0, math.ceil(minutes_left)), thing["muted_minutes"])
+                    ends = thing.get("mutes", {}) | {ALL_TYPES: muted_until}
+                    ends = {key: datetime.fromisoformat(end) for key, end in ends.items()}
+                    thing["mutes"] = {key: end for key, end in ends.items() if end > now}
+                    thing["muted_minutes"] = min(minutes_until(ends[ALL_TYPES], now), thing["muted_minutes"])
+                    if not thing["muted_minutes"]:
+                        thing["mutes"].pop(ALL_TYPES, None)
         name = self._database.rows("SELECT name FROM site")[0][0]
-        return Snapshot(name=name, now=now, alarms=self._all_alarms() if with_alarms else Alarms(), **things)
+        return Snapshot(
+            name=name,
+            now=now,
+            alarms=self._all_alarms() if with_alarms else Alarms(),
+            sensitivity_by_type="overrides",
+            **things,
+        )
 
     def write(self, change: Change, *alike: Change) -> None:
         if change.field == "new_scenario":
@@ -78,7 +87,11 @@ class PracticeSite:
         patch: dict[str, object] = {change.field: change.after}
         if change.field == "status":
             patch["reason"] = change.reason
-        muted_until = _after(self.now(), change.after) if change.field == "muted_minutes" else None
+        muted_until = None
+        if change.is_mute:
+            muted_until = change.until.isoformat() if change.until else _after(self.now(), change.after)
+        if change.types:
+            patch, muted_until = self._for_type(change, muted_until), None
         statement = """
             UPDATE things SET body = json_patch(body, ?), muted_until = coalesce(?, muted_until)
             WHERE id IN (SELECT value FROM json_each(?)) AND kind != 'areas' RETURNING kind, body"""
@@ -89,6 +102,13 @@ class PracticeSite:
         if not rows:
             raise problem("target_gone", target=change.target)
         return None
+
+    def _for_type(self, change: Change, muted_until: str | None) -> dict[str, object]:
+        if change.is_mute:
+            return {"mutes": {change.type: muted_until if change.after else None}}
+        # A type that is put back to the camera's value follows the camera again.
+        follows = change.puts_back and change.after == self.snapshot(False).value(change.target, change.field)
+        return {"type_sensitivity": {change.type: None if follows else change.after}}
 
     def picture(self, thing: Camera | Alarm) -> bytes:
         if isinstance(thing, Alarm):

@@ -131,6 +131,8 @@ class Change(BaseModel, frozen=True):
     """The scheduled change whose place it takes."""
     cancels: bool = False
     """It takes this scheduled change off the list."""
+    of_motion: bool = False
+    """It is the camera's own sensitivity, on a system where that is the one to motion."""
     back_to: Value = None
     replaces: Timer | None = None
     """Of the temporary value that was in place, so that an undo can bring it back."""
@@ -192,6 +194,7 @@ class Change(BaseModel, frozen=True):
             before=before,
             after=after,
             types=self.types,
+            of_motion=self.of_motion,
             label=self.label,
             tool=self.tool,
         )
@@ -313,7 +316,11 @@ class Snapshot(BaseModel):
             "scenarios": [scenario.model_copy(update=changed.get(scenario.id)) for scenario in self.scenarios],
             "alarms": self.alarms.including(alarms),
         }
-        return Snapshot(**{name: getattr(self, name) for name in Snapshot.model_fields} | things)
+        return self.having(**things)
+
+    def having(self, **parts: Any) -> Snapshot:
+        """Unlike a copy, it keeps nothing that was worked out from the old parts."""
+        return Snapshot(**{name: getattr(self, name) for name in Snapshot.model_fields} | parts)
 
 
 class Site(Protocol):
