@@ -63,7 +63,7 @@ class Assistant:
     ) -> None:
         self.home, self.documents, self.promises, self.running = home, documents, promises, running
         self.site = site = promises.site
-        self.history, self.audit = History(home.folder), promises.audit
+        self.history, self.audit = History(home.folder, lambda: self.logbook.now()), promises.audit
         self.logbook = Logbook(home.folder, lambda: self.site)
         self.access = Access(lambda: home.settings.access, on_duty=lambda: self.logbook.on_duty)
         self.downtime = Downtime(home.folder, site.id, self.audit)
@@ -208,6 +208,7 @@ class Assistant:
                 reply = plain_reply(Phrase("reply.declined"), memory.language)
         except UserError as error:
             reply = plain_reply(error, memory.language)
+        reply.answers, reply.confirmed = proposal_id, confirm
         return self._kept(conversation, reply)
 
     def _confirmed(self, conversation: str, proposal: Proposal, pin: str, reason: str, memory: Memory) -> Reply:

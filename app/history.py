@@ -1,10 +1,15 @@
 """Conversations, as the operator saw them."""
 
 import sqlite3
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
+from datetime import UTC, datetime
 from pathlib import Path
+from typing import Self
 
 from app.agent.reply import Reply
+from app.agent.settling import settled
 from knowledge.base.database import Database
 from knowledge.base.files import replacing
 
@@ -31,23 +36,39 @@ class Conversation:
     title: str
 
 
+class Typed(str):
+    """A line of the operator's, with its time."""
+
+    at: datetime | None
+
+    def __new__(cls, text: str, at: datetime | None) -> Self:
+        typed = super().__new__(cls, text)
+        typed.at = at
+        return typed
+
+
 class History:
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, site_time: Callable[[], datetime] = lambda: datetime.now().astimezone()) -> None:
+        self._site_time = site_time
         self._database = Database(folder / "history.db", MIGRATIONS, _title_orphans)
 
     def close(self) -> None:
         self._database.close()
 
     def add(self, conversation: str, message: str | Reply) -> None:
-        """A string is what the operator typed."""
+        """A string is what the operator typed. A reply is given its time."""
+        at = self._site_time()
         if isinstance(message, str):  # Zeroes at the end of a text would be taken for damage.
             title, row = message, [conversation, message.rstrip("\0"), None]
         else:
-            title, row = message.message, [conversation, None, message.model_dump_json(exclude={"text"})]
+            message.at = at
+            title, row = message.message, [conversation, None, message.model_dump_json(exclude={"text", "at"})]
 
         def insert(connection: sqlite3.Connection) -> None:
             connection.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?)", [conversation, _as_title(title)])
-            connection.execute("INSERT INTO messages (conversation, typed, reply) VALUES (?, ?, ?)", row)
+            connection.execute(
+                "INSERT INTO messages (conversation, typed, reply, at) VALUES (?, ?, ?, ?)", [*row, at.isoformat(" ")]
+            )
 
         self._database.atomically(insert)
 
@@ -63,9 +84,9 @@ class History:
         return [Conversation(*row) for row in self._database.rows(statement, words)]
 
     def messages(self, conversation: str, last: int = -1) -> list[str | Reply]:
-        statement = "SELECT typed, reply FROM messages WHERE conversation = ? ORDER BY id DESC LIMIT ?"
+        statement = "SELECT typed, reply, at FROM messages WHERE conversation = ? ORDER BY id DESC LIMIT ?"
         rows = self._database.rows(statement, conversation, last)
-        return [Reply.model_validate_json(reply) if reply else typed for typed, reply in reversed(rows)]
+        return [_message(*row) for row in reversed(rows)]
 
     def rename(self, conversation: str, title: str) -> None:
         if title.strip():
@@ -81,11 +102,21 @@ class History:
         self._database.atomically(delete)
 
     def export(self, conversation: str, path: Path) -> None:
-        parts = [
-            f"> {message}" if isinstance(message, str) else message.text for message in self.messages(conversation)
-        ]
+        parts = []
+        for message in settled(self.messages(conversation)):
+            at = getattr(message, "at", None)
+            text = f"> {message}" if isinstance(message, str) else message.text
+            parts.append(f"[{at:%Y-%m-%d %H:%M}]\n{text}" if at else text)
         with replacing(path) as scratch:
             scratch.write_text("\n\n".join(parts) + "\n", encoding="utf-8-sig")
+
+
+def _message(typed: str, reply: str | None, stamp: str) -> str | Reply:
+    at = None
+    with suppress(ValueError, TypeError):  # A damaged time must not hide what was said.
+        at = datetime.fromisoformat(stamp)
+        at = at if at.tzinfo else at.replace(tzinfo=UTC).astimezone()  # Version 0.2 left it to SQLite.
+    return Reply.model_validate_json(reply).model_copy(update={"at": at}) if reply else Typed(typed, at)
 
 
 def _title_orphans(connection: sqlite3.Connection) -> None:

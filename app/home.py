@@ -49,6 +49,7 @@ class Settings(BaseModel):
     """None is the practice site."""
     imports: dict[str, Source] = {}
     theme: Literal["light", "dark"] | None = None
+    text_size: Literal["normal", "large", "largest"] = "normal"
     guided: bool = False
     """The first-run guide has been seen."""
 

@@ -74,7 +74,7 @@ class Operator:
 
     def reads(self, widget=None):
         labels = (widget or self.window.chat.transcript).findChildren(QLabel)
-        shown = (label for label in labels if label.isVisibleTo(widget or self.window))
+        shown = (label for label in labels if label.isVisibleTo(widget or self.window) and label.objectName() != "time")
         return "\n".join(
             QTextDocumentFragment.fromHtml(x.text()).toPlainText()
             if x.textFormat() == Qt.TextFormat.RichText

@@ -4,18 +4,19 @@ A handler fills them with anything that `say` can word, without knowing the lang
 """
 
 import base64
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, is_dataclass, replace
 from itertools import groupby
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field
 
-from knowledge.base.wording import Bilingual, Joined, Language, Phrase, UserError, lines, say
+from knowledge.base.wording import Bilingual, Joined, Language, Phrase, lines, say
 
 type Wordable = object
 """A string, a number, a Phrase, a Joined, a Bilingual or a UserError. None is shown as nothing."""
 Tone = Literal["plain", "note", "good", "warning", "emergency"]
+ProposalState = Literal["waiting", "confirmed", "declined", "superseded", "closed"]
 BULLET = "•"
 
 
@@ -128,7 +129,28 @@ class Chart:
     type: Literal["chart"] = "chart"
 
 
-Block = Annotated[Text | Heading | Table | Facts | Items | Checklist | Picture | Chart, Field(discriminator="type")]
+@dataclass(frozen=True)
+class Proposed:
+    """Changes that were put to the operator. Only the runtime makes one."""
+
+    changes: Items
+    details: Sequence[Wordable] = ()
+    warnings: Sequence[Wordable] = ()
+    state: ProposalState = "waiting"
+    _: KW_ONLY
+    type: Literal["proposed"] = "proposed"
+
+    @property
+    def heading(self) -> Phrase:
+        return Phrase("reply.confirm" if self.state == "waiting" else f"proposal.{self.state}")
+
+
+Block = Annotated[
+    Text | Heading | Table | Facts | Items | Checklist | Picture | Chart | Proposed, Field(discriminator="type")
+]
+
+
+type Layout = Callable[[Block], Wordable]
 
 
 class Listed(Joined):
@@ -175,16 +197,16 @@ def worded(blocks: Iterable[Block], language: Language) -> list[Block]:
                 return tuple(map(word, value))
             case Picture():
                 return replace(value, caption=word(value.caption))
-            case _ if is_dataclass(value) and not isinstance(value, type | Bilingual | UserError):
+            case _ if is_dataclass(value) and not isinstance(value, type | Bilingual):
                 return replace(value, **{field.name: word(getattr(value, field.name)) for field in fields(value)})
         return say(value, language)
 
     return [word(block) for block in blocks]
 
 
-def plain_text(blocks: Iterable[Block], language: Language) -> str:
-    """In as few characters as may be: for JSON, the clipboard and the model."""
-    said = ((say(plain(block), language), isinstance(block, Heading)) for block in blocks)
+def plain_text(blocks: Iterable[Block], language: Language, layout: Layout | None = None) -> str:
+    """Without a layout, in as few characters as may be: for JSON, the clipboard and the model."""
+    said = ((say((layout or plain)(block), language), isinstance(block, Heading)) for block in blocks)
     return "".join(text + ("\n" if is_heading else "\n\n") for text, is_heading in said if text).rstrip("\n")
 
 
@@ -202,6 +224,11 @@ def plain(block: Block) -> Wordable:
         case Items():
             rows = [Joined([f"{n}." if block.numbered else BULLET, i], " ") for n, i in enumerate(block.items, 1)]
             return lines(block.title or None, *rows, more(block.unlisted))
+        case Proposed():
+            warnings = (plain(Text(warning, "warning")) for warning in block.warnings)
+            return lines(
+                block.heading, plain(block.changes) if block.changes.items else None, *block.details, *warnings
+            )
         case Facts():
             rows = [_bulleted(Joined(pair, ": ")) for pair in block.rows]
         case Checklist():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, get_args
 from knowledge.base.wording import Bilingual, Joined, Phrase, say
 from tools.blocks import Items, Listed
 from tools.sites.alarms import Alarm
-from tools.sites.site import Change, DetectionType, Snapshot, Value
+from tools.sites.site import Camera, Change, DetectionType, Snapshot, Value
 
 if TYPE_CHECKING:
     from tools.promises.keeper import Running
@@ -56,6 +56,14 @@ def clock_text(moment: datetime, now: datetime) -> str:
     """With the date, unless it is today."""
     moment = moment.astimezone(now.tzinfo)
     return moment.strftime("%H:%M" if moment.date() == now.date() else "%m-%d %H:%M")
+
+
+def area_label(camera: Camera, site: Snapshot) -> object:
+    return next((area.label for area in site.areas if area.name == camera.area), camera.area)
+
+
+def headers(*keys: str) -> list[Phrase]:
+    return [Phrase(f"header.{key}") for key in keys]
 
 
 def alarm_line(alarm: Alarm, site: Snapshot) -> object:

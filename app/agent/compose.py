@@ -2,8 +2,8 @@
 
 from app.agent.reply import CallMade, Reply
 from app.agent.turn import Turn
-from knowledge.base.wording import Joined, Language, Phrase, UserError, lines, say
-from tools.blocks import Text, blocks_of
+from knowledge.base.wording import Joined, Language, Phrase, UserError, say
+from tools.blocks import Items, Proposed, Text, blocks_of
 from tools.declaration import Question
 from tools.describe import MOST_ROWS, bullets, change_line, state_text
 from tools.gate import Proposal
@@ -32,8 +32,8 @@ def compose(turn: Turn) -> Reply:
         choices = turn.obstacle.choices
         reply.asks, reply.choices = True, [say(choice, turn.language) for choice in choices[:MOST_CHOICES]]
         unlisted = len(choices[MOST_CHOICES:]) + turn.obstacle.unlisted
-        more = Phrase("reply.more_choices", count=unlisted) if unlisted else None
-        parts.append(Joined([turn.obstacle.phrase, more], " "))
+        reply.more_choices = say(Phrase("reply.more_choices", count=unlisted), turn.language) if unlisted else ""
+        parts.append(turn.obstacle.phrase)
     elif turn.obstacle:
         reply.failed = True
         parts.append(turn.obstacle)
@@ -50,26 +50,25 @@ def compose(turn: Turn) -> Reply:
     return reply.add(*map(Text, parts))
 
 
-def _with_proposal(reply: Reply, proposal: Proposal, *before: object) -> Reply:
+def _with_proposal(reply: Reply, proposal: Proposal) -> Reply:
     preview = proposal.preview
-    parts = [*before, *filter(None, preview.notes)]
+    reply.add(*(block for note in preview.notes for block in blocks_of(note)))
     if preview.changes:
         reply.proposal, reply.changes, reply.needs_pin = proposal.id, preview.shown, proposal.needs_pin
         reply.needs_reason, reply.reason = proposal.needs_reason, proposal.reason
         reply.warnings = [say(warning, reply.language) for warning in proposal.warnings]
         rows = [change_line(change) for change in preview.shown[:MOST_ROWS]]
-        bodies = [str(change.after).partition("\n")[2] or None for change in preview.changes if change.is_sent]
-        warnings = [f"⚠ {warning}" for warning in reply.warnings]
-        parts.append(lines(bullets(Phrase("reply.confirm"), rows, total=len(preview.shown)), *bodies, *warnings))
+        bodies = (str(change.after).partition("\n")[2] for change in preview.changes if change.is_sent)
+        listed = Items(rows, unlisted=len(preview.shown) - len(rows))
+        reply.add(Proposed(listed, list(filter(None, bodies)), reply.warnings))
     if preview.already_so:
         rows = [Joined([change.label, state_text(change)], ": ") for change in preview.already_so]
-        parts.append(bullets(Phrase("reply.already_so"), rows))
-    reply.add(*(block for part in parts for block in blocks_of(part)))
+        reply.add(*blocks_of(bullets(Phrase("reply.already_so"), rows)))
     return reply if reply.blocks else reply.add(Text(Phrase("reply.unchanged")))
 
 
 def proposed_again(proposal: Proposal, why: object, language: Language) -> Reply:
-    return _with_proposal(Reply(language=language, notice=say(why, language)), proposal, why)
+    return _with_proposal(Reply.saying(why, language, notice=say(why, language)), proposal)
 
 
 def plain_reply(text: Phrase | UserError, language: Language) -> Reply:

@@ -1,6 +1,7 @@
 """The one reply object that the window, the terminal and JSON all render."""
 
 import json
+from datetime import datetime
 from typing import Any, Literal, Self
 
 from pydantic import BaseModel, computed_field, model_validator
@@ -8,7 +9,7 @@ from pydantic import BaseModel, computed_field, model_validator
 from knowledge.base.wording import Joined, Language, Phrase, say
 from knowledge.pages import Citation
 from tools.audit import Outcome
-from tools.blocks import Block, Picture, blocks_of, plain_text, worded
+from tools.blocks import Block, Items, Layout, Picture, Proposed, Text, blocks_of, plain_text, worded
 from tools.declaration import Kind
 from tools.sites.site import Change
 
@@ -31,6 +32,8 @@ class Step(BaseModel):
 
 class Reply(BaseModel):
     language: Language = "en"
+    at: datetime | None = None
+    """By the site's clock."""
     title: str = ""
     """Makes it a report, which can be opened and saved."""
     blocks: list[Block] = []
@@ -39,6 +42,8 @@ class Reply(BaseModel):
     """Written by the model, and checked against what it had read."""
     asks: bool = False
     choices: list[str] = []
+    more_choices: str = ""
+    """Says how many are not listed."""
     decided_by: Literal["model", "shortcut"] = "shortcut"
     calls: list[CallMade] = []
     proposal: str | None = None
@@ -52,6 +57,10 @@ class Reply(BaseModel):
     """It dismisses a grave alarm, and cannot be confirmed without one."""
     reason: str = ""
     """As far as the words gave one."""
+    answers: str = ""
+    """The proposal that this settles."""
+    confirmed: bool = False
+    """Whether the operator said yes to that one."""
     outcomes: list[Outcome] = []
     """What a confirmation or a revert did, as read back from the site."""
     undo: str = ""
@@ -73,14 +82,8 @@ class Reply(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _with_blocks(cls, stored: Any) -> Any:
-        """Version 0.2 stored one text. With a chart it was a report, whose first line was its title."""
-        if not isinstance(stored, dict) or "blocks" in stored or not stored.get("message"):
-            return stored
-        title, _, text = stored["message"].partition("\n")
-        if stored.get("chart") is None:
-            title, text = "", stored["message"]
-        pictures = [{"type": "picture", "data": stored["picture"]}] if stored.get("picture") else []
-        return stored | {"title": title, "blocks": [{"type": "text", "text": text}, *pictures]}
+        is_earlier = isinstance(stored, dict) and "blocks" not in stored and stored.get("message")
+        return stored | _from_one_text(stored) if is_earlier else stored
 
     @property
     def picture(self) -> str:
@@ -96,9 +99,12 @@ class Reply(BaseModel):
     @computed_field  # type: ignore[prop-decorator]
     @property
     def text(self) -> str:
-        parts = [self.message]
-        if self.choices:
-            parts[0] += "".join(f"\n• {choice}" for choice in self.choices)
+        return self.written()
+
+    def written(self, layout: Layout | None = None) -> str:
+        choices = [f"• {choice}" for choice in self.choices]
+        own = [self.title, plain_text(self.blocks, self.language, layout), *choices, self.more_choices]
+        parts = ["\n".join(filter(None, own))]
         parts += map(self._quoted, self.citations)
         if self.summary:
             parts.append(f"{say(Phrase('reply.summary'), self.language)} {self.summary}")
@@ -123,3 +129,15 @@ class Reply(BaseModel):
         lead = say(Phrase("reply.continued"), self.language) if citation.continues else ""
         parts = [*(f"⚠ {warning}" for warning in citation.warnings), lead, citation.table_header, citation.quote]
         return "\n".join(filter(None, [*parts, f"— {self.source_of(citation)}"])).replace("\t", " | ")
+
+
+def _from_one_text(stored: dict[str, Any]) -> dict[str, Any]:
+    """As version 0.2 stored it. With a chart it was a report, whose first line was its title."""
+    title, text = "", stored["message"]
+    if stored.get("chart") is not None:
+        title, _, text = text.partition("\n")
+    before, waits, proposed = text.partition(say(Phrase("reply.confirm"), stored.get("language", "en")))
+    blocks: list[Block] = [Text(text)]
+    if waits and stored.get("proposal"):
+        blocks = [*blocks_of(before.strip()), Proposed(Items([]), [proposed.strip()])]
+    return {"title": title, "blocks": blocks + ([Picture(stored["picture"])] if stored.get("picture") else [])}

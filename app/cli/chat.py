@@ -13,9 +13,11 @@ from pydantic import BaseModel, StrictBool, model_validator
 
 from app.agent.compose import plain_reply
 from app.agent.reply import Reply
+from app.agent.settling import closed, settled
 from app.announcing import overdue_notice
 from app.assistant import Assistant, Options, open_assistant
 from app.cli.console import ProgressLine, printable, read_secret, serve_json, tell
+from app.cli.layout import laid_out
 from app.connections import open_promises
 from app.home import Home
 from app.models.store import ModelStore
@@ -94,9 +96,9 @@ class Terminal:
         sight, is_practice = self._assistant.lookout.look(), self._assistant.site.is_practice
         site = Phrase("terminal.practice", name=sight.site.name) if is_practice else sight.trouble or sight.site.name
         self._print(Phrase("terminal.welcome", site=site))
-        for message in self._assistant.history.messages(self._conversation, MESSAGES_RECALLED):
-            self._print(f"> {message}" if isinstance(message, str) else message.text)
-        self._assistant.watch_reverts(lambda reply: self._print(reply.text))
+        for message in settled(self._assistant.history.messages(self._conversation, MESSAGES_RECALLED)):
+            self._print(f"> {message}" if isinstance(message, str) else closed(message))
+        self._assistant.watch_reverts(lambda reply: self._print(reply))
         with suppress(EOFError, KeyboardInterrupt):
             while (text := self._next_line()) != "/quit":
                 self._handle(text)
@@ -129,7 +131,7 @@ class Terminal:
                 reason = self._reason() if approved and reply.needs_reason and not reply.reason else ""
                 pin = self._pin() if approved and reply.needs_pin else ""
                 reply = self._assistant.decide(self._conversation, reply.proposal, approved, pin, reason)
-                self._print(reply.text)
+                self._print(reply)
 
     def _send(self, text: str) -> Reply:
         """Print the reply as it grows. Ctrl-C is Stop."""
@@ -137,9 +139,10 @@ class Terminal:
 
         def show(reply: Reply) -> None:
             nonlocal shown
-            addition = reply.text.removeprefix(shown) if reply.text.startswith(shown) else f"\n\n{reply.message}"
+            text = reply.written(laid_out)
+            addition = text.removeprefix(shown) if text.startswith(shown) else f"\n\n{reply.message}"
             print(printable(addition), end="", flush=True)
-            shown = reply.text
+            shown = text
 
         usual = signal.signal(signal.SIGINT, lambda *_: stop.set())
         try:
@@ -181,7 +184,7 @@ class Terminal:
         if running := promises.running():
             self._print(bullets(Phrase("reply.outstanding"), [change_line(temporary.change) for temporary in running]))
             for reply in self._assistant.revert(early=True) if self._agrees("terminal.revert_now") else []:
-                self._print(reply.text)
+                self._print(reply)
         if promises.must_stay and sys.stdin.isatty():
             self._print(Phrase("terminal.staying"))
             with suppress(KeyboardInterrupt):
@@ -192,4 +195,5 @@ class Terminal:
             self._print(Phrase("terminal.still_temporary"))
 
     def _print(self, thing: object) -> None:
-        print(printable(say(thing, self._language)), end="\n\n", flush=True)
+        text = thing.written(laid_out) if isinstance(thing, Reply) else thing
+        print(printable(say(text, self._language)), end="\n\n", flush=True)

@@ -11,16 +11,36 @@ from app.ui.icons import Glyph
 from app.ui.rich_text import Rows, rows_html
 from app.ui.widgets import column, label, named, picture, rich, row, selectable, styled
 from knowledge.base.wording import Language, Phrase, say
-from tools.blocks import Block, Chart, Checklist, Facts, Heading, Items, Picture, Table, Text, plain_text, worded
+from tools.blocks import (
+    Block,
+    Chart,
+    Checklist,
+    Facts,
+    Heading,
+    Items,
+    Picture,
+    Proposed,
+    Table,
+    Text,
+    plain_text,
+    worded,
+)
 
 PICTURE_SIZE = (360, 270)
+STATE_ICONS = {
+    "waiting": "clock",
+    "confirmed": "check",
+    "declined": "x",
+    "superseded": "circle-dashed",
+    "closed": "circle-dashed",
+}
 TONE_ICONS = {"note": "info", "good": "circle-check", "warning": "triangle-alert", "emergency": "siren"}
 
 
 def blocks_view(blocks: Sequence[Block], language: Language, most_rows: int | None = None) -> QWidget:
     """Rows beyond `most_rows` are counted, and left to the PDF: a few hundred take a tenth of a second to lay out."""
     view = styled(QWidget(), "clear")
-    view.setLayout(column(*(part for block in blocks for part in block_widgets(block, language, most_rows))))
+    view.setLayout(column(*(part for block in blocks for part in block_widgets(block, language, most_rows)), None))
     return view
 
 
@@ -32,6 +52,8 @@ def block_widgets(block: Block, language: Language, most_rows: int | None = None
             return [selectable(str(shown.text), "subheading")]
         case Text():
             return [selectable(str(shown.text)) if shown.tone == "plain" else _toned(shown)]
+        case Proposed():
+            return _proposed(shown, language)
         case Picture():
             image = named(label(), str(shown.caption) or say(Phrase("window.snapshot"), language))
             image.setPixmap(picture(shown.image, *PICTURE_SIZE))
@@ -45,6 +67,15 @@ def _body(block: Rows | Chart, language: Language) -> list[QWidget]:
     if not spoken:
         return []
     return [named(ChartView(block) if isinstance(block, Chart) else rich(rows_html(block, language)), spoken)]
+
+
+def _proposed(block: Proposed, language: Language) -> list[QWidget]:
+    head, is_waiting = QWidget(), block.state == "waiting"
+    title = selectable(say(block.heading, language), "strong")
+    head.setLayout(layout := row(Glyph(STATE_ICONS[block.state], "link" if is_waiting else "dim"), title))
+    layout.setStretch(1, 1)
+    warnings = [_toned(Text(warning, "warning")) for warning in block.warnings if is_waiting]
+    return [head, *_body(block.changes, language), *(selectable(str(detail)) for detail in block.details), *warnings]
 
 
 def _shortened(block: Block, most: int | None) -> tuple[Block, int]:

@@ -1,8 +1,8 @@
 """One conversation at a time: typing, waiting, stopping and confirming."""
 
-import re
 import uuid
 from collections.abc import Callable
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -12,26 +12,26 @@ from PySide6.QtWidgets import QComboBox, QFileDialog, QFrame, QWidget
 
 from app.agent.compose import plain_reply
 from app.agent.reply import Reply
+from app.agent.settling import LOOK_BACK, Message, closed, settled
+from app.history import Typed
 from app.ui.composer import Composer
 from app.ui.confirm import ConfirmDialog
 from app.ui.paper import save_pdf
 from app.ui.questions import show_text
 from app.ui.reply_card import reply_card
+from app.ui.report_dialog import file_name, open_report
 from app.ui.session import Session
 from app.ui.transcript import Transcript
 from app.ui.widgets import Translator, button, column, label, named, restyle, row, styled
 from knowledge.base.wording import Phrase, UserError
 from tools.blocks import Text
 from tools.declaration import Call
+from tools.describe import clock_text
 from tools.sites.lookout import Sight
 
 NARROWEST, DRAWER_HEIGHT, ANTICIPATE_EVERY_MS = 380, 190, 300
 DRAWER_LINES = 6
 SUGGESTIONS = ("suggest_status", "suggest_alarms", "suggest_procedure", "suggest_handover", "suggest_help")
-
-
-def file_name(title: str) -> str:
-    return re.sub(r"\W+", "-", title).strip("-").lower()[:60]
 
 
 class ChatPane(QFrame):
@@ -47,9 +47,9 @@ class ChatPane(QFrame):
         super().__init__()
         self._session, self._text, self._lane = session, text, session.chat_lane
         self.conversation = uuid.uuid4().hex
-        self.is_busy = False
+        self.is_busy, self._openings = False, 0
         self._waiting: Callable[[], None] | None = None
-        self.transcript = named(Transcript(self._welcome(), self._card), text("conversation"))
+        self.transcript = named(Transcript(self._welcome(), self._card, self._time_of), text("conversation"))
         self.composer = Composer(text("placeholder"))
         self.send_button = button(text("send"), self._send_typed, "primary", "send-horizontal")
         self.stop_button = button(text("stop"), session.stop)
@@ -74,6 +74,10 @@ class ChatPane(QFrame):
         self.source.hide()
         self.stop_button.hide()
 
+    @property
+    def is_untouched(self) -> bool:
+        return not (self._openings or self.is_busy or any(isinstance(m, str) for m in self.transcript.messages))
+
     def dock(self, is_docked: bool) -> None:
         self._is_docked = is_docked
         restyle(self, "chat_docked" if is_docked else "chat")
@@ -95,6 +99,10 @@ class ChatPane(QFrame):
         return head
 
     def _add(self, message: str | Reply) -> None:
+        if isinstance(message, str):
+            message = Typed(message, self._session.now())
+        else:
+            message.at = message.at or self._session.now()
         self._open_drawer(True)
         self.transcript.add(message)
         if self._is_docked and isinstance(message, Reply) and _needs_room(message):
@@ -103,13 +111,15 @@ class ChatPane(QFrame):
     def open(self, conversation: str | None) -> None:
         """None starts a new one."""
 
-        def show(messages: list[str | Reply]) -> None:
-            # Whatever was typed while it was loading follows.
-            self.transcript.show_messages(messages + self.transcript.messages if opened == self.conversation else [])
+        def show(stored: list[Message]) -> None:
+            if opening == self._openings:  # Whatever was said while it was loading follows.
+                last = stored[-LOOK_BACK:]
+                self.transcript.show_messages(stored + [m for m in self.transcript.messages if not _is_among(m, last)])
 
         self.conversation = opened = conversation or uuid.uuid4().hex
+        self._openings = opening = self._openings + 1
         self.transcript.show_messages([])
-        self._lane.run(lambda: self._session.history.messages(opened), show)
+        self._lane.run(lambda: list(map(closed, settled(self._session.history.messages(opened)))), show)
         self.composer.setFocus()
 
     def offer_sources(self, sources: list[str]) -> None:
@@ -149,20 +159,29 @@ class ChatPane(QFrame):
         return page
 
     def _card(self, reply: Reply, typed: str) -> QWidget:
-        text, actions = self._text, dict[str, Callable[[], object]]()
+        undo_words, actions = Translator(reply.language)("undo_words"), list[QWidget]()
+
+        def offer(key: str, icon_name: str, act: Callable[[], object]) -> None:
+            actions.append(button(self._text(key), act, "quiet", icon_name))
+            actions[-1].setMinimumWidth(1)  # They must not widen a narrow conversation.
+
         if reply.undo:
-            actions[text("undo")] = partial(
-                self.act, Call("undo"), Translator(reply.language)("undo_words"), reply.undo
-            )
+            offer("undo", "undo-2", partial(self.act, Call("undo"), undo_words, reply.undo))
         if reply.title:
-            actions[text("save_pdf")] = partial(self._save_pdf, reply)
+            save = partial(self._save_pdf, reply)
+            offer("open_report", "maximize-2", partial(open_report, self, self._text, reply, save))
+            offer("save_pdf", "file-down", save)
         if reply.trace or reply.outcomes:
-            actions[text("copy")] = lambda: QGuiApplication.clipboard().setText(reply.text)
-        if typed and typed != Translator(reply.language)("undo_words"):
-            actions[text("again")] = partial(self.send, typed)
+            offer("copy", "copy", lambda: QGuiApplication.clipboard().setText(reply.text))
+        if typed and typed != undo_words and not reply.outcomes:
+            offer("again", "rotate-ccw", partial(self.send, typed))
         if reply.trace:
-            actions[text("why")] = partial(self._explain, reply)
-        return reply_card(reply, self.send, self.cited.emit, actions)
+            offer("why", "circle-question-mark", partial(self._explain, reply))
+        return reply_card(reply, self._time_of(reply), self.send, self.cited.emit, actions)
+
+    def _time_of(self, message: Message) -> str:
+        at: datetime | None = getattr(message, "at", None)
+        return clock_text(at, self._session.now()) if at else ""
 
     def _explain(self, reply: Reply) -> None:
         tools = ", ".join(self._text(Phrase(f"tool.{call.tool}")) for call in reply.calls) or "–"
@@ -235,3 +254,10 @@ def _needs_room(reply: Reply) -> bool:
     is_urgent = any(isinstance(block, Text) and block.tone == "emergency" for block in reply.blocks)
     is_long = reply.message.count("\n") > DRAWER_LINES and not (reply.proposal or reply.outcomes)
     return bool(is_urgent or is_long or reply.title or reply.citations or reply.picture)
+
+
+def _is_among(message: Message, stored: list[Message]) -> bool:
+    """A report may have been both stored and announced while the conversation was loading."""
+    return isinstance(message, Reply) and any(
+        isinstance(m, Reply) and m.at == message.at and m.text == message.text for m in stored
+    )

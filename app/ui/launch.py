@@ -21,11 +21,11 @@ BELL = "window.bell"
 PLACED_AFTER_MS = 200
 
 
-def dress(application: QApplication, theme: str | None = None) -> None:
+def dress(application: QApplication, theme: str | None = None, text_size: str = "normal") -> None:
     application.setApplicationName("Shiftmate")
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(str(RESOURCES / "icon.svg")))
-    apply_theme(theme)
+    apply_theme(theme, text_size)
 
 
 def ensure_hangul_font(application: QApplication, session: Session) -> None:
@@ -67,6 +67,8 @@ class Desk(QObject):
         self._session.disconnect_all()
         self._open()
         self.window.restoreGeometry(old.saveGeometry())
+        self.window.open_conversation(old.chat.conversation)
+        self.window.show_view(old.navigation.current)
         self.window.chat.composer.setPlainText(old.chat.composer.toPlainText())
         for part in (*old.findChildren(QDialog), old):
             part.hide()
@@ -82,7 +84,7 @@ def launch(site_file: Path | None) -> int:
         application = QApplication(["shiftmate"])
         try:
             stack.enter_context((home := Home()).exclusive("window"))
-            dress(application, home.settings.theme)
+            dress(application, home.settings.theme, home.settings.text_size)
             session = stack.enter_context(closing(Session(home, site_file)))
         except (UserError, OSError) as error:
             if explained(error).phrase.key == "error.already_running":

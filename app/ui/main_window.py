@@ -121,7 +121,7 @@ class MainWindow(QMainWindow):
         self.chat.cited.connect(self.page.show_citation)
         self.chat.history_changed.connect(self.sidebar.refresh)
         self.chat.busy_changed.connect(lambda is_busy: self.sidebar.allow_switching(not is_busy))
-        self.sidebar.conversation_chosen.connect(self._open)
+        self.sidebar.conversation_chosen.connect(self.open_conversation)
         self.sidebar.new_button.clicked.connect(lambda: self.show_view("chat"))
         self.sidebar.told.connect(self.chat.tell)
         self.library.sources_changed.connect(self.chat.offer_sources)
@@ -186,10 +186,12 @@ class MainWindow(QMainWindow):
                 action.setShortcut(SHORTCUTS.get(name, ""))
 
     def _resume(self, conversations: Sequence[Conversation]) -> None:
-        if conversations and not self.chat.is_busy:
-            self._open(conversations[0].id)
+        if conversations and self.chat.is_untouched:
+            self.open_conversation(conversations[0].id)
+        else:
+            self.sidebar.refresh()
 
-    def _open(self, conversation: str | None) -> None:
+    def open_conversation(self, conversation: str | None) -> None:
         self.chat.open(conversation)
         self.sidebar.refresh()
 

@@ -13,7 +13,7 @@ from app.ui.rich_text import SHADES, rows_html, text_html
 from app.ui.widgets import decoded
 from knowledge.base.files import replacing
 from knowledge.base.wording import Language, say
-from tools.blocks import Block, Chart, Heading, Picture, Text, worded
+from tools.blocks import Block, Chart, Heading, Picture, Proposed, Text, plain_text, worded
 
 DPI, MARGIN_MM, FONT_PIXELS, FOOTER_HEIGHT = 96, 16, 12, 28
 PICTURE_SIZE = QSizeF(360, 240)
@@ -78,6 +78,8 @@ class _Paper(QTextDocument):
                 return f'<table width="100%" style="margin: 4px 0"><tr>{cell}</tr></table>'
             case Text():
                 return _paragraph(text_html(block.text), is_dim=block.tone == "note")
+            case Proposed():
+                return _paragraph(text_html(plain_text([block], self._language)))
             case Picture():
                 image = decoded(block.image)
                 size = image.size().toSizeF().scaled(PICTURE_SIZE, Qt.AspectRatioMode.KeepAspectRatio)

@@ -5,6 +5,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import ExitStack
+from datetime import datetime
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -50,7 +51,7 @@ class Session(QObject):
     def __init__(self, home: Home, site_file: Path | None = None, models_folder: Path | None = None) -> None:
         super().__init__()
         self.home, self._site_file, self._models_folder = home, site_file, models_folder
-        self.history, self.page_worker = History(home.folder), Worker()
+        self.history, self.page_worker = History(home.folder, self.now), Worker()
         self.access = Access(lambda: home.settings.access)
         self._lanes = [Lane(self) for _ in range(7)]
         self.chat_lane, self.files_lane, self.pages_lane, self.records_lane = self._lanes[:4]
@@ -84,6 +85,10 @@ class Session(QObject):
         if not self._assistant:
             raise problem("not_started")
         return self._assistant
+
+    def now(self) -> datetime:
+        """By the site's clock as it was last read, which takes no waiting."""
+        return self._assistant.lookout.last.site.now if self._assistant else datetime.now().astimezone()
 
     def start(self) -> None:
         self._start_over.clear()

@@ -6,18 +6,20 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from app.agent.reply import Reply
-from app.ui.widgets import column, row, selectable, styled
+from app.agent.settling import Message, settle
+from app.ui.widgets import column, line, row, selectable, styled
 
-Message = str | Reply
 AT_FIRST, AT_A_TIME, MOST = 20, 2, 40
 NEAR_EDGE = 500  # pixels
 
 
 class Transcript(QScrollArea):
-    def __init__(self, welcome: QWidget, card_for: Callable[[Reply, str], QWidget]) -> None:
+    def __init__(
+        self, welcome: QWidget, card_for: Callable[[Reply, str], QWidget], time_of: Callable[[Message], str]
+    ) -> None:
         """A card is made from a reply and the line that it answers."""
         super().__init__(widgetResizable=True)
-        self._welcome, self._card_for = welcome, card_for
+        self._welcome, self._card_for, self._time_of = welcome, card_for, time_of
         self.messages: list[Message] = []
         self._cards: list[QWidget] = []
         self._first = 0
@@ -42,11 +44,13 @@ class Transcript(QScrollArea):
 
     def add(self, message: Message) -> None:
         is_at_end = self._first + len(self._cards) == len(self.messages)
-        self.messages.append(message)
+        changed = settle(self.messages, message)
         self._welcome.hide()
         self._follows |= isinstance(message, str)
+        self._drop(slice(max(0, changed - self._first), None))
+        self._first = min(self._first, changed)
         if is_at_end:
-            self._extend(1)
+            self._extend(len(self.messages))
             self._first += self._drop(slice(-MOST)) if self._follows else 0
         elif self._follows:
             self.show_messages(self.messages)
@@ -118,9 +122,10 @@ class Transcript(QScrollArea):
         card.deleteLater()
 
     def _typed(self, text: str) -> QWidget:
-        line, bubble = QWidget(), selectable(text, "typed")
+        whole, bubble = QWidget(), selectable(text, "typed")
         bubble.setWordWrap("\n" in text or bubble.fontMetrics().horizontalAdvance(text) > self.minimumWidth() * 0.7)
         layout = row(None)
+        layout.addWidget(line(self._time_of(text), "time"), 0, Qt.AlignmentFlag.AlignBottom)
         layout.addWidget(bubble, 4 if bubble.wordWrap() else 0)
-        line.setLayout(layout)
-        return line
+        whole.setLayout(layout)
+        return whole

@@ -10,7 +10,7 @@ from app.home import ModelServer
 from app.ui.session import Session
 from app.ui.settings.page import Page, path_in
 from app.ui.supervisor import with_pin
-from app.ui.theme import apply_theme
+from app.ui.theme import TEXT_SIZES, apply_theme
 from app.ui.widgets import Translator, button, choice, label, row
 
 if TYPE_CHECKING:
@@ -24,17 +24,23 @@ class GeneralPage(Page):
         themes = {text("as_system"): None, text("light"): "light", text("dark"): "dark"}
         self.language = self.add("language", choice("", languages, self.settings.language))
         self.theme = self.add("theme", choice("", themes, self.settings.theme))
+        sizes = {text(f"size_{size}"): size for size in TEXT_SIZES}
+        self.text_size = self.add("text_size", choice("", sizes, self.settings.text_size))
         self.contact = self.add_entry("emergency_contact", self.settings.emergency_contact)
         self.language.currentIndexChanged.connect(lambda: self._keep(session.language_changed.emit))
-        self.theme.currentIndexChanged.connect(lambda: self._keep(lambda: apply_theme(session.home.settings.theme)))
+        for box in (self.theme, self.text_size):
+            box.currentIndexChanged.connect(self._change_look)
         self.contact.textEdited.connect(lambda: self._keep(lambda: None))
 
+    def _change_look(self) -> None:
+        theme, size = self.theme.currentData(), self.text_size.currentData()
+        apply_theme(theme, size)
+        self.session.setup_lane.run(lambda: self.session.home.update(theme=theme, text_size=size))
+
     def _keep(self, then: Callable[[], None]) -> None:
-        language, theme, contact = self.language.currentData(), self.theme.currentData(), self.contact.text().strip()
+        language, contact = self.language.currentData(), self.contact.text().strip()
         home = self.session.home
-        self.session.setup_lane.run(
-            lambda: home.update(language=language, theme=theme, emergency_contact=contact), lambda _: then()
-        )
+        self.session.setup_lane.run(lambda: home.update(language=language, emergency_contact=contact), lambda _: then())
 
 
 def model_actions(session: Session, parent: QWidget) -> dict[str, Callable[[], object]]:
