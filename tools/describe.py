@@ -63,7 +63,7 @@ def area_label(camera: Camera, site: Snapshot) -> object:
 
 
 def headers(*keys: str) -> list[Phrase]:
-    return [Phrase(f"header.{key}") for key in keys]
+    return [Phrase(f"caption.{key}") for key in keys]
 
 
 def alarm_line(alarm: Alarm, site: Snapshot) -> object:

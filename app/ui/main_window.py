@@ -26,6 +26,7 @@ from app.ui.settings.dialogs import Guide, SettingsDialog
 from app.ui.settings.general import model_actions
 from app.ui.sidebar import Sidebar
 from app.ui.site_panel import SitePanel
+from app.ui.wall import Wall
 from app.ui.widgets import Translator, column, row
 from knowledge.base.wording import Phrase, lines
 from knowledge.library import MANUAL_SOURCES, Document
@@ -57,6 +58,7 @@ class MainWindow(QMainWindow):
         self.banner, self.sidebar = Banner(session, text), Sidebar(session, text, lambda: self.chat.conversation)
         self.chat, self.page, self.site = ChatPane(session, text), PageView(session, text), SitePanel(session, text)
         self.navigation, self.model_bar = Navigation(text), ModelBar(session, text)
+        self.wall = self.add_view("wall", Wall(session, text))
         self.library = self.add_view("documents", LibraryPanel(session, text))
         self.tray = QSystemTrayIcon(QApplication.windowIcon(), self)
         self.tray.setVisible(QSystemTrayIcon.isSystemTrayAvailable())
@@ -130,6 +132,7 @@ class MainWindow(QMainWindow):
         self.page.shown.connect(self._place_sidebar)
         self.navigation.chosen.connect(self._arrange)
         self.chat.wants_room.connect(lambda: self.show_view("chat"))
+        self.wall.acted.connect(self.chat.act)
         self.site.acted.connect(self.chat.act)
         self.site.alarmed.connect(self._announce)
         self.overdue.appeared.connect(self._raise_the_alarm)

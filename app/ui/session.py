@@ -58,6 +58,8 @@ class Session(QObject):
         self.site_lane, self.setup_lane, self._model_lane = self._lanes[4:]
         self.procedures_lane = Lane(self)
         self._lanes.append(self.procedures_lane)
+        self._lanes.append(wall_lane := Lane(self))
+        self.wall_lane = wall_lane
         self.status: tuple[object, str] = (Phrase("window.starting"), "")
         for lane in self._lanes:
             lane.failed.connect(self.failed)
