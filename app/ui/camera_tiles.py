@@ -14,7 +14,7 @@ from app.ui.theme import colour, scaled
 from app.ui.widgets import Translator
 from knowledge.base.wording import Phrase, say
 from tools.describe import area_label, clock_text
-from tools.sites.site import STATES, UNWATCHED, Camera, Snapshot
+from tools.sites.site import Camera, Snapshot, unwatched_states
 
 type Index = QModelIndex | QPersistentModelIndex
 
@@ -27,13 +27,9 @@ MARKS = {
 }
 """Each state's icon, ground and ink."""
 ALARM_MARK, TIME_MARK = ("bell", "warn", "warn_text"), ("clock", "frame", "frame_text")
-GAP, PADDING, RADIUS = 5, 8, 7
+GAP, PADDING, RADIUS, BADGE_HEIGHT = 5, 7, 7, 21
 VEIL = 215  # of 255
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
-
-
-def states_of(camera: Camera) -> list[str]:
-    return [state for state in UNWATCHED if STATES[state](camera)]
 
 
 class Cameras(QAbstractListModel):
@@ -56,7 +52,7 @@ class Cameras(QAbstractListModel):
             self.endResetModel()
 
     def state(self, camera: Camera) -> str:
-        return "unknown" if self.is_stale else next(iter(states_of(camera)), "watching")
+        return "unknown" if self.is_stale else next(iter(unwatched_states(camera)), "watching")
 
     def state_name(self, camera: Camera) -> str:
         return self.text(Phrase(f"tile.{self.state(camera)}"))
@@ -116,7 +112,9 @@ class Tiles(QStyledItemDelegate):
         still = None if state in ("offline", "unknown") else self._pictures.of(camera.id)
         painter.fillRect(screen, colour("frame"))
         if still:
-            fitted = QRect(screen.topLeft(), still.image.size().scaled(screen.size(), Qt.AspectRatioMode.KeepAspectRatio))
+            fitted = QRect(
+                screen.topLeft(), still.image.size().scaled(screen.size(), Qt.AspectRatioMode.KeepAspectRatio)
+            )
             fitted.moveCenter(screen.center())
             painter.drawImage(fitted, still.image)
         elif not notes:
@@ -127,13 +125,14 @@ class Tiles(QStyledItemDelegate):
             (veil := colour("frame")).setAlpha(VEIL)
             painter.fillRect(screen, veil)
             _set_font(painter, 12, "frame_text")
-            below = inside.adjusted(0, scaled(26), 0, PADDING)
-            painter.drawText(below, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap, "\n".join(notes))
-        elif still:
+            above = inside.adjusted(0, -2, 0, -scaled(BADGE_HEIGHT))
+            painter.drawText(above, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap, "\n".join(notes))
+        _badge(painter, inside, Qt.Corner.BottomLeftCorner, cameras.state_name(camera), MARKS[state])
+        if still and not notes:
             _badge(painter, inside, Qt.Corner.BottomRightCorner, clock_text(still.at, cameras.site.now), TIME_MARK)
-        _badge(painter, inside, Qt.Corner.TopLeftCorner, cameras.state_name(camera), MARKS[state])
         if count := cameras.open_alarms[camera.id]:
-            _badge(painter, inside, Qt.Corner.TopRightCorner, str(count), ALARM_MARK)
+            corner = Qt.Corner.BottomRightCorner if notes else Qt.Corner.TopRightCorner
+            _badge(painter, inside, corner, str(count), ALARM_MARK)
 
     def _caption(self, painter: QPainter, camera: Camera, place: QRect) -> None:
         text = self._cameras.text
@@ -163,11 +162,11 @@ def _badge(painter: QPainter, within: QRect, corner: Qt.Corner, words: str, mark
     name, ground, ink = mark
     _set_font(painter, 11, ink, is_bold=True)
     side, edge = scaled(13), scaled(5)
-    badge = QRect(0, 0, painter.fontMetrics().horizontalAdvance(words) + side + 3 * edge, scaled(21))
+    badge = QRect(0, 0, painter.fontMetrics().horizontalAdvance(words) + side + 3 * edge, scaled(BADGE_HEIGHT))
     badge.moveTopLeft(within.topLeft())
-    if corner != Qt.Corner.TopLeftCorner:
+    if corner != Qt.Corner.BottomLeftCorner:
         badge.moveRight(within.right())
-    if corner == Qt.Corner.BottomRightCorner:
+    if corner != Qt.Corner.TopRightCorner:
         badge.moveBottom(within.bottom())
     shape = QPainterPath()
     shape.addRoundedRect(badge.toRectF(), 4, 4)

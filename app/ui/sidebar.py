@@ -28,7 +28,7 @@ class Sidebar(QFrame):
         self._session, self._text, self._current = session, text, current
         self.new_button = button(text("new_conversation"), lambda: self.conversation_chosen.emit(None), "", "plus")
         self.search = entry(text("search_conversations"))
-        self.search.setPlaceholderText(text("search_conversations"))
+        self.search.setPlaceholderText(text("search_hint"))
         self.conversations = plain_list(text("conversations"))
         self.setLayout(column(self.new_button, self.search, self.conversations, margin=10))
         for signal in (self.conversations.itemClicked, self.conversations.itemActivated):

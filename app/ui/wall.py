@@ -8,7 +8,7 @@ from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QMenu, QPushButton, QWidget
 
 from app.ui.camera_pictures import CameraPictures
-from app.ui.camera_tiles import GAP, Cameras, Tiles, caption_height, states_of
+from app.ui.camera_tiles import GAP, Cameras, Tiles, caption_height
 from app.ui.session import Session
 from app.ui.theme import scaled
 from app.ui.widgets import VIEW_MARGIN, ElidedLabel, Translator, button, column, entry, label, named, row, view_head
@@ -16,7 +16,7 @@ from knowledge.base.wording import Phrase
 from tools.declaration import Call
 from tools.describe_downtime import downtime_notes
 from tools.sites.lookout import Sight
-from tools.sites.site import STATES, Camera, Snapshot
+from tools.sites.site import STATES, Camera, Snapshot, unwatched_states
 
 NARROWEST_TILE, SCREEN_SHAPE = 215, 9 / 16
 LENGTHS = (15, 30, 60, 120)  # minutes
@@ -38,7 +38,7 @@ class Wall(QWidget):
         self.summary, self.trouble, self.empty = ElidedLabel(style="hint"), label(style="warning"), label(style="hint")
         self.search = entry(text("find_camera"))
         self.search.setPlaceholderText(text("find_camera"))
-        self.search.setMaximumWidth(240)
+        self.search.setObjectName("find_camera")
         self.chosen_name = ElidedLabel(style="hint")
         self.controls = self._controls()
         head = view_head(text("view_wall"), self.search)
@@ -100,7 +100,7 @@ class Wall(QWidget):
         if site.alarms.by_id is not cameras.site.alarms.by_id:
             cameras.open_alarms = Counter(alarm.camera for alarm in site.alarms.open)
         cameras.site, cameras.is_stale = site, bool(sight.trouble)
-        cameras.show(sorted(self._matching(site), key=lambda camera: not states_of(camera)))
+        cameras.show(sorted(self._matching(site), key=lambda camera: not unwatched_states(camera)))
         if chosen and not self.chosen:  # The tiles have moved.
             place = next((n for n, camera in enumerate(cameras.listed) if camera.id == chosen.id), -1)
             self.tiles.setCurrentIndex(cameras.index(place))

@@ -6,13 +6,14 @@ from knowledge.base.wording import Joined, Phrase, problem
 from tools.arguments.amounts import AtLeast, AtMost
 from tools.arguments.cameras import Scope, cameras_of
 from tools.arguments.filters import Detecting, Extreme, NotDetecting, SettingsShown, StateFilter
+from tools.blocks import Block, Facts, Table, Text
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import bullets, setting_text, type_name
+from tools.describe import area_label, headers, type_name, value_text
 from tools.describe_downtime import downtime_notes
-from tools.sites.site import RANGES, STATES, Camera, Setting, Snapshot
+from tools.sites.site import RANGES, STATES, Camera, Setting, Snapshot, unwatched_states
 
-FEW, MOST_LISTED = 3, 30
+FEW, MOST_EXPLAINED, MOST_LISTED = 3, 4, 30
 
 
 @tool("meta")
@@ -32,8 +33,10 @@ def get_cameras(
     for lacking in {*(settings or ()), *(["targets"] if detecting or not_detecting else [])} - set(known):
         raise problem("site_lacks", field=Phrase(f"field.{lacking}"))
     if len(chosen) == 1:
+        camera = chosen[0]
         shown = known if states or detecting or not_detecting or not settings else settings
-        return Result(_line(chosen[0], shown, shown == known, context), _facts(chosen, shown), [chosen[0].id])
+        blocks = [_in_full(camera, context)] if shown == known else _in_brief(camera, shown, context)
+        return Result(facts=_facts(chosen, shown), about=[camera.id], blocks=blocks)
 
     filters: list[object] = []
     if states:
@@ -59,32 +62,71 @@ def get_cameras(
     in_full = not settings and not filters and len(chosen) <= FEW
     shown = known if in_full else [setting for setting in settings or () if setting != "targets" or not detecting]
     heading = Phrase("cameras.matching" if filters else "cameras.count", count=len(chosen), filters=Joined(filters))
-    text = bullets(heading, [_line(camera, shown, in_full, context) for camera in chosen], MOST_LISTED)
-    return Result(text, _facts(chosen, shown), [camera.id for camera in chosen])
+    blocks = (
+        [Text(heading), *(_in_full(camera, context) for camera in chosen)]
+        if in_full
+        else [_table(chosen, shown, heading, context)]
+    )
+    return Result(facts=_facts(chosen, shown), about=[camera.id for camera in chosen], blocks=blocks)
 
 
-def _line(camera: Camera, settings: Sequence[Setting], in_full: bool, context: Context) -> object:
-    site, services = context.site, context.services
-    # A state that holds is told with its start, its end and its reason.
-    notes = downtime_notes(camera, site, services.downtime, services.keeper)
-    told = {"monitoring": not camera.monitoring, "muted_minutes": STATES["muted"](camera)}
-    details = [_setting(camera, setting, site) for setting in settings if not told.get(setting)]
-    if in_full and camera.online:
-        details.append(Phrase("state.online"))
-    if in_full and camera.area:
-        details.append(camera.area)
-    parts = [*notes, Joined(details, " · ") if details else None]
-    return Joined([camera.label, Joined(parts, "; ") if any(parts) else None], ": ")
+def _in_full(camera: Camera, context: Context) -> Block:
+    rows: list[tuple[object, object]] = [(Phrase("caption.state"), _state(camera, context, says_why=True))]
+    rows += [(Phrase(f"caption.{_name(s, context.site)}"), _value(camera, s)) for s in context.site.settings]
+    rows += [(Phrase("caption.area"), area_label(camera, context.site))] if camera.area else []
+    return Facts(rows, title=camera.label)
 
 
-def _setting(camera: Camera, setting: Setting, site: Snapshot) -> object:
-    if setting == "muted_minutes":
-        return Phrase("change.not_muted")
-    if setting != "sensitivity":
-        return setting_text(setting, getattr(camera, setting))
-    own = setting_text("motion_sensitivity" if site.sensitivity_by_type == "apart" else setting, camera.sensitivity)
-    by_type = [Joined([type_name(kind), level], " ") for kind, level in sorted(camera.type_sensitivity.items())]
-    return Phrase("cameras.by_type", own=own, types=Joined(by_type)) if by_type else own
+def _in_brief(camera: Camera, settings: Sequence[Setting], context: Context) -> list[Block]:
+    values = Joined(Joined([Phrase(f"field.{_name(s, context.site)}"), _value(camera, s)], " ") for s in settings)
+    note = [Text(_state(camera, context, says_why=True), "note")] if unwatched_states(camera) else []
+    return [Text(Joined([camera.label, values], ": ")), *note]
+
+
+def _table(cameras: Sequence[Camera], settings: Sequence[Setting], title: Phrase, context: Context) -> Table:
+    listed, site = cameras[:MOST_LISTED], context.site
+    says_why = sum(bool(unwatched_states(camera)) for camera in listed) <= MOST_EXPLAINED
+    with_areas = not settings and any(camera.area for camera in listed)
+    with_states = not settings or any(map(unwatched_states, listed))
+    rows = [
+        [
+            camera.label,
+            *(_value(camera, setting) for setting in settings),
+            *([area_label(camera, site)] if with_areas else []),
+            *([_state(camera, context, says_why=says_why)] if with_states else []),
+        ]
+        for camera in listed
+    ]
+    return Table(
+        headers(
+            "camera", *(_name(setting, site) for setting in settings), *["area"] * with_areas, *["state"] * with_states
+        ),
+        rows,
+        title=title,
+        figures=[place for place, setting in enumerate(settings, 1) if setting in RANGES],
+        tones=["warning" if unwatched_states(camera) else "plain" for camera in listed],
+        unlisted=len(cameras) - len(listed),
+    )
+
+
+def _name(setting: Setting, site: Snapshot) -> str:
+    return "motion_sensitivity" if setting == "sensitivity" and site.sensitivity_by_type == "apart" else setting
+
+
+def _value(camera: Camera, setting: Setting) -> object:
+    if setting == "muted_minutes" and camera.mutes and not camera.muted_minutes:
+        return Joined(map(type_name, sorted(camera.mutes)))
+    value = value_text(setting, getattr(camera, setting))
+    own = sorted(camera.type_sensitivity.items()) if setting == "sensitivity" else []
+    by_type = Joined(Joined([type_name(kind), level], " ") for kind, level in own)
+    return Phrase("cameras.by_type", own=value, types=by_type) if own else value
+
+
+def _state(camera: Camera, context: Context, says_why: bool) -> object:
+    services = context.services
+    notes = downtime_notes(camera, context.site, services.downtime, services.keeper) if says_why else []
+    states = Joined(Phrase(f"state.{state}") for state in unwatched_states(camera) or ["online"])
+    return Joined(notes, "; ") if notes else states
 
 
 def _facts(cameras: Sequence[Camera], settings: Sequence[Setting]) -> object:

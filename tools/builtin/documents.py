@@ -4,9 +4,10 @@ from knowledge.base.wording import Joined, Phrase
 from knowledge.evidence import evidence_for
 from knowledge.status import status_of
 from tools.arguments.documents import Query, Source
+from tools.blocks import Table
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import bullets
+from tools.describe import MOST_ROWS, headers
 
 
 @tool("knowledge", needs_site=False)
@@ -28,6 +29,7 @@ def search_documents(context: Context, query: Query, source: Source = None) -> R
 @tool("meta", needs_site=False)
 def list_documents(context: Context) -> Result:
     """List the documents in the library."""
-    documents = context.services.library.documents()
-    rows = [Joined([d.title, d.source, status_of(d)], " · ") for d in documents if not d.is_manual]
-    return Result(bullets(Phrase("documents.count", count=len(rows)), rows))
+    documents = [document for document in context.services.library.documents() if not document.is_manual]
+    rows = [[document.title, document.source, status_of(document)] for document in documents[:MOST_ROWS]]
+    title, unlisted = Phrase("documents.count", count=len(documents)), len(documents) - len(rows)
+    return Result(blocks=[Table(headers("document", "source", "state"), rows, title=title, unlisted=unlisted)])

@@ -1,6 +1,6 @@
 """Reading and changing detection scenarios."""
 
-from knowledge.base.wording import Joined, Phrase, lines, problem
+from knowledge.base.wording import Phrase, problem
 from tools.accounting.unused import unheeded
 from tools.arguments.amounts import Lasting
 from tools.arguments.cameras import Cameras, Scope
@@ -9,9 +9,10 @@ from tools.arguments.filters import StateFilter
 from tools.arguments.free_text import Description
 from tools.arguments.scenarios import Scenarios, ScenarioScope
 from tools.arguments.starts import Daily, StartsAt, scheduled
+from tools.blocks import Table
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import MOST_ROWS, bullets, full_label, value_text
+from tools.describe import MOST_ROWS, headers, value_text
 
 FEW = 3
 
@@ -58,16 +59,10 @@ def get_scenarios(
     filtered = len(wanted) == 1 and len(found) > 1
     if filtered:
         found = [scenario for scenario in found if scenario.enabled in wanted]
+    columns = ["scenario", "camera", "state", *["description"] * (len(found) <= FEW)]
     rows = [
-        Joined(
-            [
-                full_label(s.id, context.site),
-                value_text("enabled", s.enabled),
-                s.description if len(found) <= FEW else None,
-            ],
-            " · ",
-        )
-        for s in found
+        [s.label, context.site.camera_of(s.id).label, value_text("enabled", s.enabled), s.description][: len(columns)]
+        for s in found[:MOST_ROWS]
     ]
     heading = Phrase(
         "scenarios.matching" if filtered else "scenarios.count",
@@ -76,4 +71,5 @@ def get_scenarios(
     )
     facts = [scenario.model_dump(include={"id", "name", "camera", "enabled"}) for scenario in found[:MOST_ROWS]]
     note = unheeded(context, camera=cameras or scenarios, area=cameras or scenarios)
-    return Result(lines(note, bullets(heading, rows)), facts, [scenario.id for scenario in found])
+    table = Table(headers(*columns), rows, title=heading, unlisted=len(found) - len(rows))
+    return Result(note, facts, [scenario.id for scenario in found], blocks=[table])

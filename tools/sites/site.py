@@ -86,6 +86,10 @@ STATES: dict[str, Callable[[Camera], bool]] = {
 UNWATCHED = ("offline", "paused", "muted")
 
 
+def unwatched_states(camera: Camera) -> list[str]:
+    return [state for state in UNWATCHED if STATES[state](camera)]
+
+
 class Scenario(Named):
     id: str
     camera: str

@@ -1,0 +1,215 @@
+"""The window's frame, the conversation's cards, the wall of cameras and the text size."""
+
+import json
+import threading
+import time
+
+import pymupdf
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QDialog, QFrame, QLabel
+
+from app.agent.reply import Reply
+from app.ui import camera_pictures
+from app.ui.navigation import VIEWS
+from app.ui.paper import save_pdf
+from app.ui.settings.dialogs import SettingsDialog
+from app.ui.theme import apply_theme, colour
+from knowledge.base.bundled import RESOURCES
+from knowledge.base.wording import problem
+from tools.blocks import Chart, Point, Table, Text
+
+SCREEN = (1366, 728)  # What a task bar leaves of 1366x768.
+WAITING = "Waiting for your confirmation"
+
+
+@pytest.fixture
+def wall(operator):
+    operator.choose("view_wall")
+    return operator.window.wall
+
+
+def tiles(wall):
+    model = wall.cameras
+    return [model.index(n).data(Qt.ItemDataRole.AccessibleTextRole) for n in range(model.rowCount())]
+
+
+def choose_tile(operator, name):
+    wall = operator.window.wall
+    place = next(n for n, tile in enumerate(tiles(wall)) if tile.startswith(name))
+    middle = wall.tiles.visualRect(wall.cameras.index(place)).center()
+    operator.qtbot.mouseClick(wall.tiles.viewport(), Qt.MouseButton.LeftButton, pos=middle)
+
+
+def pinned_site(tmp_path, **values):
+    site = json.loads((RESOURCES / "practice-site.json").read_text(encoding="utf-8"))
+    (path := tmp_path / "site.json").write_text(json.dumps(site | {"now": "2027-03-09T14:30:00+09:00"} | values))
+    return path
+
+
+def test_a_proposal_turns_into_its_outcome_and_stays_so(operator):
+    operator.say("dock 2 interval 44 seconds")
+    assert WAITING in operator.reads()
+    operator.click("Confirm", operator.dialog)
+    operator.say("dock 2 interval 55 seconds")
+    operator.click("Cancel", operator.dialog)
+    said = operator.reads()
+    assert (WAITING in said, said.count("15 s → 44 s"), said.count("44 s → 55 s")) == (False, 1, 1)
+    assert said.index("Done") < said.index("→ 44 s") < said.index("Not confirmed:") < said.index("→ 55 s")
+    assistant, conversation = operator.window.session.assistant, operator.window.chat.conversation
+    for seconds in (66, 77):  # As from the terminal, where no dialog stands in the way.
+        assistant.send(conversation, f"dock 2 interval {seconds} seconds")
+    operator.launch()
+    operator.until(lambda: operator.reads().startswith(said))
+    later = operator.reads().removeprefix(said)
+    assert WAITING not in later
+    assert later.index("another request followed") < later.index("→ 66 s") < later.index("no longer open")
+
+
+def test_the_header_and_every_message_go_by_the_sites_clock(absent_operator, tmp_path):
+    operator, site_file = absent_operator, pinned_site(tmp_path)
+    operator.launch(site_file=site_file)
+    operator.say("thanks")
+
+    def times():
+        return [label.text() for label in operator.window.chat.findChildren(QLabel, "time") if label.isVisible()]
+
+    assert (operator.window.banner.clock.text(), times()) == ("14:30", ["14:30", "14:30"])
+    operator.launch(site_file=site_file)
+    operator.until(lambda: times() == ["14:30", "14:30"])
+
+
+def test_opening_a_conversation_twice_shows_it_once(operator):
+    operator.say("thanks")
+    chat, said, loading = operator.window.chat, operator.reads(), threading.Event()
+    operator.window.session.chat_lane.run(loading.wait)
+    for _ in range(2):
+        chat.open(chat.conversation)
+    done = []
+    operator.window.session.chat_lane.run(lambda: None, done.append)
+    loading.set()
+    operator.until(lambda: done)
+    assert operator.reads() == said
+
+
+def test_changing_the_look_or_the_language_keeps_the_conversation_and_the_view(operator):
+    operator.say("thanks")
+    first = operator.window.chat.conversation
+    operator.click("New conversation")
+    operator.say("hello")
+    operator.window.open_conversation(first)
+    operator.choose("view_wall")
+    operator.choose("settings")
+    english, page = operator.window, operator.find(SettingsDialog).pages["general"]
+    page.theme.setCurrentText("Dark")
+    page.language.setCurrentText("한국어")
+    operator.until(lambda: operator.window is not english and operator.window.sidebar.conversations.count() == 2)
+    operator.until(lambda: operator.window.chat.transcript.messages[:1] == ["thanks"])
+    assert (operator.window.chat.conversation, operator.window.navigation.current) == (first, "wall")
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_at_the_largest_text_every_view_fits_beside_the_alarms_and_the_message_box(absent_operator, language):
+    operator = absent_operator
+    operator.home.update(language=language)
+    operator.launch()
+    window, usual = operator.window, operator.window.chat.composer.font().pixelSize()
+    operator.choose("settings")
+    operator.find(SettingsDialog).pages["general"].text_size.setCurrentIndex(2)
+    operator.find(SettingsDialog).reject()
+    operator.until(lambda: operator.home.settings.text_size == "largest")
+    assert window.chat.composer.font().pixelSize() == round(usual * 1.3)
+    window.resize(*SCREEN)
+    for name in window.navigation.names:
+        operator.choose(f"view_{name}")
+        operator.qtbot.wait(100)
+        assert (window.navigation.current, window.size().toTuple()) == (name, SCREEN)
+        assert (window.site.isVisible(), window.chat.composer.isVisible()) == (True, True)
+        assert name == "chat" or not window.navigation.stack.currentWidget().horizontalScrollBar().maximum(), name
+    assert window.navigation.names == list(VIEWS)
+
+
+def test_under_another_view_a_reply_opens_in_a_drawer_and_an_emergency_takes_the_window(operator, wall):
+    window = operator.window
+    assert not window.chat.transcript.isVisible()
+    operator.say("thanks")
+    assert (wall.isVisible(), "You're welcome" in operator.reads()) == (True, True)
+    operator.click("Hide", window.chat)
+    assert not window.chat.transcript.isVisible()
+    operator.say("a worker is trapped in the baler, help")
+    assert window.navigation.current == "chat"
+    block = window.chat.findChildren(QFrame, "tone_emergency")[-1]
+    assert block.grab().toImage().pixelColor(block.width() // 2, 3) == colour("danger")
+
+
+def test_a_report_opens_whole(operator):
+    rows = [[f"row {number}."] for number in range(30)]
+    operator.window.chat.transcript.add(Reply(title="Night").add(Table(["Rows"], rows)))
+    assert ("row 29." in operator.reads(), "18 more" in operator.reads()) == (False, True)
+    operator.click("Open", operator.window.chat.transcript)
+    assert "row 29." in operator.reads(operator.find(QDialog))
+
+
+def test_a_pdf_keeps_text_as_text_and_repeats_a_tables_header(qapp, tmp_path):
+    apply_theme("dark")
+    table = Table(["Where"], [[f"<b>row {number}</b>"] for number in range(80)])
+    save_pdf("Night", [Text("Plain"), table, Chart([Point("Dock", 3, "3 of 4")])], "en", path := tmp_path / "a.pdf")
+    apply_theme("light")
+    with pymupdf.open(path) as pdf:
+        pages = [" ".join(page.get_text().split()) for page in pdf]
+        assert pdf[0].get_text("dict")["blocks"][0]["lines"][0]["spans"][0]["color"] == 0
+    assert all("Where" in page for page in pages[:2])
+    assert all(words in " ".join(pages) for words in ("<b>row 79</b>", "3 of 4", f"{len(pages)} / {len(pages)}"))
+
+
+def test_a_camera_is_paused_from_the_wall_and_its_tile_says_since_when_why_and_until_when(absent_operator, tmp_path):
+    operator = absent_operator
+    operator.launch(site_file=pinned_site(tmp_path))
+    operator.choose("view_wall")
+    wall = operator.window.wall
+    assert [tile.splitlines()[1] for tile in tiles(wall)[:3]] == ["Monitoring off", "Offline", "Watching"]
+    choose_tile(operator, "Loading Dock 2")
+    wall.controls["pause"].menu().actions()[1].trigger()
+    operator.settle()
+    assert operator.value("cam-04", "monitoring")
+    operator.click("Confirm", operator.dialog)
+    operator.until(lambda: tiles(wall)[0].startswith("Loading Dock 2\nMonitoring off"))
+    assert all(words in tiles(wall)[0] for words in ("since 14:30", "back on at 15:00", "for 30 minutes"))
+    assert (wall.chosen.id, wall.summary.text()) == ("cam-04", "7 of 10 watching")
+    operator.click("Resume", wall)
+    operator.click("Confirm", operator.dialog)
+    operator.until(lambda: wall.summary.text() == "8 of 10 watching")
+
+
+def test_the_wall_finds_cameras_by_any_of_their_names(operator, wall):
+    wall.search.setText("하역장")
+    operator.until(lambda: [tile.splitlines()[0] for tile in tiles(wall)] == ["Loading Dock 1", "Loading Dock 2"])
+    wall.search.setText("canteen")
+    operator.until(lambda: "No camera matches" in operator.reads(wall))
+
+
+def test_a_picture_that_can_no_longer_be_had_is_taken_down(operator, wall, monkeypatch):
+    def refuse(*_):
+        raise problem("no_live_picture", name="it")
+
+    operator.until(lambda: wall.pictures.of("cam-01"))
+    monkeypatch.setattr(operator.window.session.assistant.site, "picture", refuse)
+    monkeypatch.setattr(camera_pictures, "FRESH_FOR_S", 1)
+    operator.until(lambda: not wall.pictures.of("cam-01"))
+
+
+def test_a_wall_of_thousands_is_quick_and_fetches_only_the_pictures_in_view(absent_operator, tmp_path, monkeypatch):
+    operator, asked = absent_operator, []
+    cameras = [{"id": f"c{n}", "name": f"Bay {n}", "detection_interval_s": 5, "sensitivity": 50} for n in range(5000)]
+    operator.launch(site_file=pinned_site(tmp_path, cameras=cameras, scenarios=[], alarms=[]))
+    wall, site = operator.window.wall, operator.window.session.assistant.site
+    monkeypatch.setattr(site, "picture", lambda camera: asked.append((camera.id, threading.current_thread())))
+    start = time.thread_time()
+    operator.choose("view_wall")
+    wall.grab()
+    assert time.thread_time() - start < 0.1
+    operator.until(lambda: len(asked) >= 12)
+    wall.tiles.scrollToBottom()
+    operator.until(lambda: "c4999" in dict(asked))
+    assert len(asked) == len(dict(asked)) < 50
+    assert threading.main_thread() not in dict(asked).values()
