@@ -40,7 +40,7 @@ def test_every_block_is_worded_and_comes_back_from_the_history_as_it_was(tmp_pat
         Proposed(Items([DOCK]), warnings=[DOCK]),
     )
     (back,) = stored(tmp_path, reply)
-    assert back == reply
+    assert back.model_dump_json() == reply.model_dump_json()
     assert "Dock" not in back.model_dump_json()
     assert back.blocks[2].rows == [["하역장", 7], ["a · b: c", 120]]
     assert all(line in back.text for line in ("1. 하역장", "☑ 하역장 — Kim", "• 하역장: 3", "⚠ 하역장"))

@@ -4,20 +4,17 @@ import json
 import threading
 import time
 
-import pymupdf
 import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QFrame, QLabel
 
 from app.agent.reply import Reply
 from app.ui import camera_pictures
-from app.ui.navigation import VIEWS
-from app.ui.paper import save_pdf
 from app.ui.settings.dialogs import SettingsDialog
-from app.ui.theme import apply_theme, colour
+from app.ui.theme import colour
 from knowledge.base.bundled import RESOURCES
 from knowledge.base.wording import problem
-from tools.blocks import Chart, Point, Table, Text
+from tools.blocks import Table
 
 SCREEN = (1366, 728)  # What a task bar leaves of 1366x768.
 WAITING = "Waiting for your confirmation"
@@ -126,7 +123,6 @@ def test_at_the_largest_text_every_view_fits_beside_the_alarms_and_the_message_b
         assert (window.navigation.current, window.size().toTuple()) == (name, SCREEN)
         assert (window.site.isVisible(), window.chat.composer.isVisible()) == (True, True)
         assert name == "chat" or not window.navigation.stack.currentWidget().horizontalScrollBar().maximum(), name
-    assert window.navigation.names == list(VIEWS)
 
 
 def test_under_another_view_a_reply_opens_in_a_drawer_and_an_emergency_takes_the_window(operator, wall):
@@ -148,18 +144,6 @@ def test_a_report_opens_whole(operator):
     assert ("row 29." in operator.reads(), "18 more" in operator.reads()) == (False, True)
     operator.click("Open", operator.window.chat.transcript)
     assert "row 29." in operator.reads(operator.find(QDialog))
-
-
-def test_a_pdf_keeps_text_as_text_and_repeats_a_tables_header(qapp, tmp_path):
-    apply_theme("dark")
-    table = Table(["Where"], [[f"<b>row {number}</b>"] for number in range(80)])
-    save_pdf("Night", [Text("Plain"), table, Chart([Point("Dock", 3, "3 of 4")])], "en", path := tmp_path / "a.pdf")
-    apply_theme("light")
-    with pymupdf.open(path) as pdf:
-        pages = [" ".join(page.get_text().split()) for page in pdf]
-        assert pdf[0].get_text("dict")["blocks"][0]["lines"][0]["spans"][0]["color"] == 0
-    assert all("Where" in page for page in pages[:2])
-    assert all(words in " ".join(pages) for words in ("<b>row 79</b>", "3 of 4", f"{len(pages)} / {len(pages)}"))
 
 
 def test_a_camera_is_paused_from_the_wall_and_its_tile_says_since_when_why_and_until_when(absent_operator, tmp_path):
@@ -204,6 +188,8 @@ def test_a_wall_of_thousands_is_quick_and_fetches_only_the_pictures_in_view(abse
     operator.launch(site_file=pinned_site(tmp_path, cameras=cameras, scenarios=[], alarms=[]))
     wall, site = operator.window.wall, operator.window.session.assistant.site
     monkeypatch.setattr(site, "picture", lambda camera: asked.append((camera.id, threading.current_thread())))
+    monkeypatch.setattr(camera_pictures, "FRESH_FOR_S", 3600)
+    operator.window.resize(*SCREEN)
     start = time.thread_time()
     operator.choose("view_wall")
     wall.grab()

@@ -2,7 +2,6 @@
 
 import uuid
 from collections.abc import Callable
-from datetime import datetime
 from functools import partial
 from pathlib import Path
 
@@ -26,7 +25,6 @@ from app.ui.widgets import Translator, button, column, label, named, restyle, ro
 from knowledge.base.wording import Phrase, UserError
 from tools.blocks import Text
 from tools.declaration import Call
-from tools.describe import clock_text
 from tools.sites.lookout import Sight
 
 NARROWEST, DRAWER_HEIGHT, ANTICIPATE_EVERY_MS = 380, 190, 300
@@ -49,7 +47,7 @@ class ChatPane(QFrame):
         self.conversation = uuid.uuid4().hex
         self.is_busy, self._openings = False, 0
         self._waiting: Callable[[], None] | None = None
-        self.transcript = named(Transcript(self._welcome(), self._card, self._time_of), text("conversation"))
+        self.transcript = named(Transcript(self._welcome(), self._card), text("conversation"))
         self.composer = Composer(text("placeholder"))
         self.send_button = button(text("send"), self._send_typed, "primary", "send-horizontal")
         self.stop_button = button(text("stop"), session.stop)
@@ -70,6 +68,7 @@ class ChatPane(QFrame):
         self.composer.textChanged.connect(lambda: pause.isActive() or pause.start())
         session.announced.connect(self._add)
         session.sighted.connect(self._learn_names)
+        session.sighted.connect(lambda sight: self.transcript.note_time(sight.site.now))
         session.failed.connect(self.tell)
         self.source.hide()
         self.stop_button.hide()
@@ -177,11 +176,7 @@ class ChatPane(QFrame):
             offer("again", "rotate-ccw", partial(self.send, typed))
         if reply.trace:
             offer("why", "circle-question-mark", partial(self._explain, reply))
-        return reply_card(reply, self._time_of(reply), self.send, self.cited.emit, actions)
-
-    def _time_of(self, message: Message) -> str:
-        at: datetime | None = getattr(message, "at", None)
-        return clock_text(at, self._session.now()) if at else ""
+        return reply_card(reply, self.send, self.cited.emit, actions)
 
     def _explain(self, reply: Reply) -> None:
         tools = ", ".join(self._text(Phrase(f"tool.{call.tool}")) for call in reply.calls) or "–"

@@ -1,17 +1,18 @@
 """One reply: its blocks, choices and passages, its time, and what can be done with it."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QBoxLayout, QFrame, QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QFrame, QLabel, QSizePolicy, QWidget
 
 from app.agent.reply import Reply
 from app.ui.block_view import block_widgets
 from app.ui.citation_view import citation_view
 from app.ui.icons import Glyph
 from app.ui.rich_text import markdown_html
-from app.ui.widgets import button, column, label, line, named, rich, row, selectable, styled
+from app.ui.widgets import button, column, label, named, rich, row, selectable, styled
 from knowledge.base.wording import Phrase, say
 from knowledge.pages import Citation
 
@@ -20,9 +21,17 @@ REPORT_ROWS = 12
 MARKS = {"done": ("circle-check", "good_text"), "failed": ("circle-x", "bad_text")}
 
 
+class TimeLabel(QLabel):
+    """The transcript words it, since that depends on the day."""
+
+    def __init__(self, at: datetime | None) -> None:
+        super().__init__()
+        self.setObjectName("time")
+        self.at = at
+
+
 def reply_card(
     reply: Reply,
-    time: str,
     on_choice: Callable[[str], object],
     on_citation: Callable[[Citation], object],
     actions: Sequence[QWidget],
@@ -38,8 +47,8 @@ def reply_card(
     if reply.summary:
         layout.addWidget(label(say(Phrase("reply.summary"), reply.language), "hint"))
         layout.addWidget(named(rich(markdown_html(reply.summary)), reply.summary))
-    if actions or time:
-        layout.addLayout(row(*actions, None, line(time, "time")))
+    if actions or reply.at:
+        layout.addLayout(row(*actions, None, TimeLabel(reply.at)))
     card, whole = styled(QFrame(), style), row(margin=12)
     if style in MARKS:
         whole.addWidget(Glyph(*MARKS[style], times=1.2), 0, Qt.AlignmentFlag.AlignTop)

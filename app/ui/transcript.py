@@ -1,25 +1,27 @@
 """The messages of one conversation. Only those near the view are widgets, so its length costs nothing."""
 
 from collections.abc import Callable, Sequence
+from datetime import datetime
 
 from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from app.agent.reply import Reply
 from app.agent.settling import Message, settle
-from app.ui.widgets import column, line, row, selectable, styled
+from app.ui.reply_card import TimeLabel
+from app.ui.widgets import column, row, selectable, styled
+from tools.describe import clock_text
 
 AT_FIRST, AT_A_TIME, MOST = 20, 2, 40
 NEAR_EDGE = 500  # pixels
 
 
 class Transcript(QScrollArea):
-    def __init__(
-        self, welcome: QWidget, card_for: Callable[[Reply, str], QWidget], time_of: Callable[[Message], str]
-    ) -> None:
+    def __init__(self, welcome: QWidget, card_for: Callable[[Reply, str], QWidget]) -> None:
         """A card is made from a reply and the line that it answers."""
         super().__init__(widgetResizable=True)
-        self._welcome, self._card_for, self._time_of = welcome, card_for, time_of
+        self._welcome, self._card_for = welcome, card_for
+        self._now = datetime.now().astimezone()
         self.messages: list[Message] = []
         self._cards: list[QWidget] = []
         self._first = 0
@@ -62,6 +64,16 @@ class Transcript(QScrollArea):
         self._draft = self._card_for(reply, "") if reply else None
         if self._draft:
             self._column.addWidget(self._draft)
+
+    def note_time(self, now: datetime) -> None:
+        """A time is shown with its date once the site's day has changed."""
+        before, self._now = self._now, now
+        if (before.date(), before.utcoffset()) != (now.date(), now.utcoffset()):
+            self._tell_times(self)
+
+    def _tell_times(self, within: QWidget) -> None:
+        for time in within.findChildren(TimeLabel):
+            time.setText(clock_text(time.at, self._now) if time.at else "")
 
     def _follow(self) -> None:
         """To the newest message: its end, or the start of one that is taller than the view."""
@@ -106,6 +118,7 @@ class Transcript(QScrollArea):
             if isinstance(message, str)
             else self._card_for(message, before if isinstance(before, str) else "")
         )
+        self._tell_times(card)
         self._cards.insert(place, card)
         self._column.insertWidget(place, card)
         card.show()
@@ -125,7 +138,7 @@ class Transcript(QScrollArea):
         whole, bubble = QWidget(), selectable(text, "typed")
         bubble.setWordWrap("\n" in text or bubble.fontMetrics().horizontalAdvance(text) > self.minimumWidth() * 0.7)
         layout = row(None)
-        layout.addWidget(line(self._time_of(text), "time"), 0, Qt.AlignmentFlag.AlignBottom)
+        layout.addWidget(TimeLabel(getattr(text, "at", None)), 0, Qt.AlignmentFlag.AlignBottom)
         layout.addWidget(bubble, 4 if bubble.wordWrap() else 0)
         whole.setLayout(layout)
         return whole

@@ -1,20 +1,21 @@
 """What was changed, and taking it back."""
 
 import math
-from datetime import datetime, timedelta
+from datetime import timedelta
 
-from knowledge.base.wording import Joined, Phrase, lines, problem
+from knowledge.base.wording import Joined, Phrase, problem
 from tools.accounting.unused import unheeded
 from tools.arguments.cameras import Scope
 from tools.arguments.moments import Since, Until, moment_of
 from tools.arguments.starts import start_of
+from tools.blocks import Table
 from tools.context import Context
 from tools.declaration import Result, tool
-from tools.describe import bullets, change_line, time_text
+from tools.describe import change_line, headers, time_text
 from tools.desk.changes import audit_period, author, change_lines, site_time
 from tools.sites.site import Change
 
-MOST_NAMED = 3
+MOST_NAMED, MOST_LISTED = 3, 8
 
 
 @tool("action")
@@ -94,19 +95,12 @@ def _surprises(made: list[Change], context: Context) -> list[Phrase]:
 @tool("meta")
 def get_change_history(context: Context, cameras: Scope = None, since: Since = None, until: Until = None) -> Result:
     """Who changed what, and when."""
-    rows = change_rows(context, cameras, moment_of(since, context), moment_of(until, context))
-    note = unheeded(context, camera=cameras, area=cameras, period=since or until, clock=since or until)
-    return Result(lines(note, bullets(Phrase("history.count", count=len(rows)), rows, most=8)))
-
-
-def change_rows(
-    context: Context, cameras: list[str] | None, start: datetime | None, end: datetime | None
-) -> list[object]:
-    site, rows = context.site, list[object]()
-    for record in context.services.audit.finished(context.services.site.id, *audit_period(start, end, site)):
+    site, services, rows = context.site, context.services, list[list[object]]()
+    period = audit_period(moment_of(since, context), moment_of(until, context), site)
+    for record in services.audit.finished(services.site.id, *period):
         made = [c for c in record.made if cameras is None or set(site.cameras_of([c.target])).intersection(cameras)]
-        rows += [
-            Joined([time_text(site_time(record, site), site), author(record), line], " · ")
-            for line in change_lines(made)
-        ]
-    return rows
+        rows += [[time_text(site_time(record, site), site), author(record), line] for line in change_lines(made)]
+    note = unheeded(context, camera=cameras, area=cameras, period=since or until, clock=since or until)
+    title, unlisted = Phrase("history.count", count=len(rows)), len(rows[MOST_LISTED:])
+    table = Table(headers("when", "who", "change"), rows[:MOST_LISTED], title=title, unlisted=unlisted)
+    return Result(note, blocks=[table])
