@@ -29,6 +29,7 @@ from tools.declaration import Call, Question
 from tools.desk.checklists import Checklists
 from tools.desk.logbook import Logbook
 from tools.desk.procedures import Procedures
+from tools.desk.reminders import Bell, Reminders
 from tools.downtime import Downtime
 from tools.gate import Gate, Proposal, ReasonMissing
 from tools.imported.toolbox import Toolbox
@@ -41,6 +42,7 @@ from tools.sites.site import Site
 log = logging.getLogger(__name__)
 LONGEST_MESSAGE = 1000  # characters
 LOOK_EVERY_S = 3
+REMINDERS_EVERY_S = 1
 
 
 @dataclass(frozen=True)
@@ -246,6 +248,19 @@ class Assistant:
         self.promises.keep()
         self.promises.tell()
         self.promises.start()
+
+    def watch_reminders(self, announce: Callable[[Phrase], object]) -> None:
+        """The window looks for itself."""
+
+        def keep_looking() -> None:
+            while not self._closing.wait(REMINDERS_EVERY_S):
+                with suppress(UserError):  # The next look may fare better.
+                    now = self.logbook.now()
+                    for reminder in bell.news(Reminders(self.logbook).due(), now):
+                        announce(reminder.line(now))
+
+        bell = Bell()
+        self._in_background(keep_looking)
 
     def watch_site(self, on_sight: Callable[[Sight], None]) -> None:
         def keep_looking() -> None:

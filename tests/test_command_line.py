@@ -115,3 +115,33 @@ def test_the_model_server_and_a_restore_need_the_pin(run, home, store):
 def test_library_names_a_watched_folder_that_is_missing(run, home, tmp_path):
     home.update(watched={tmp_path / "unplugged": "site"})
     assert "the watched folder is missing" in run("library").stdout
+
+
+def test_the_log_is_written_read_and_closed_by_commands(run):
+    run("log", "sign-in", "Mina", "Oh")
+    run("log", "add", "--for-next-shift", "사다리는 통제 중")
+    assert "nothing to write" in run("log", "add", " ", status=1).stderr
+    duty, note = run("log", "open").stdout.splitlines()
+    assert duty == "Mina Oh has the desk."
+    run("log", "close", code := note.split()[0])
+    assert code in run("log", "close", code, status=1).stderr
+    found = [json.loads(line) for line in run("log", "search", "사다리를", "--json").stdout.splitlines()]
+    assert [(line["kind"], line["who"]) for line in found] == [("note", "Mina Oh"), ("note_closed", "Mina Oh")]
+    assert " · Alarm · A-" in run("log", "--kind", "alarms", "--last", "1").stdout
+    assert "noon" in run("log", "--since", "noon", status=1).stderr
+
+
+def test_shift_times_are_set_by_a_command(run, home):
+    run("set", "shifts", "19:00, 7")
+    assert "different times" in run("set", "shifts", "7", status=1).stderr
+    assert str(home.settings.shifts) == "07:00, 19:00"
+
+
+def test_the_terminal_rings_a_reminder_and_records_who_has_the_desk(process_options, run):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([COMMAND, "chat"], **pipes, **process_options) as process:
+        print("sign in as Ada\nremind me in 2 seconds to stretch", file=process.stdin, flush=True)
+        assert "stretch" in next(line for line in process.stdout if "⏰" in line)
+        rest, _ = process.communicate("/dismiss\nresin silo sensitivity 70\nyes\n", timeout=60)
+    assert "Closed: stretch" in rest
+    assert ",Ada,operator," in run("audit").stdout

@@ -24,7 +24,7 @@ from app.home import ModelServer
 from app.models.catalogue import ESSENTIAL_PROFILES, catalogued
 from app.ui.settings.dialogs import Guide, SettingsDialog
 from tests.fake_systems import REST_ORDERS, FakeFrigate, Stores, spec_file
-from tests.support import add, quietly
+from tests.support import add, make_pdf, quietly
 from tests.test_locked_documents import PASSWORD, locked_pdf, unlocked
 
 
@@ -46,20 +46,22 @@ def test_the_guide_comes_once_and_changes_language_and_look(absent_operator):
     operator.home.update(guided=False)
     operator.launch()
     english = operator.window
-    operator.find(Guide).pages["general"].language.setCurrentText("한국어")
+    operator.find(Guide).pages["name"].language.setCurrentText("한국어")
     operator.until(lambda: operator.window is not english and operator.window.banner.clock.text())
     guide = operator.find(Guide)
-    guide.pages["general"].theme.setCurrentText("어둡게")
-    operator.until(lambda: QApplication.palette().color(QPalette.ColorRole.Window).lightness() < 60)
     for _ in guide.pages:
         guide.next.click()
+    dialog, general = settings_page(operator, "general")
+    general.theme.setCurrentText("어둡게")
+    operator.until(lambda: QApplication.palette().color(QPalette.ColorRole.Window).lightness() < 60)
+    dialog.reject()
     operator.say("냉각탑 간격 알려줘")
     assert (english.isVisible(), "연습 현장" in operator.window.banner.site.text()) == (False, True)
     operator.launch()
     assert not operator.window.findChild(Guide)
 
 
-def test_the_guide_saves_what_was_typed_or_says_why_it_cannot(absent_operator):
+def test_the_guide_saves_what_was_typed_or_says_why_it_cannot(absent_operator, tmp_path, monkeypatch):
     def turn(button):
         page = guide.steps.currentWidget()
         button.click()
@@ -70,27 +72,34 @@ def test_the_guide_saves_what_was_typed_or_says_why_it_cannot(absent_operator):
     operator.home.update(guided=False)
     operator.launch()
     guide = operator.find(Guide)
+    guide.pages["name"].name.setText("???")
+    assert "A name needs" in turn(guide.next)
+    guide.pages["name"].name.setText("Ada")
     turn(guide.next)
-    guide.pages["model"].url.setText("not an address")
+    guide.pages["shifts"].starts.setText("07:00")
+    assert "different times" in turn(guide.next)
+    operator.click("07:00, 19:00", guide)
+    turn(guide.next)
+    operator.qtbot.keyClicks(guide.pages["contact"].contact, "Gatehouse 4444")
+    turn(guide.next)
+    guide.pages["site"].kind.setCurrentText("Frigate")
+    guide.pages["site"].url.setText("not an address")
     assert "http" in turn(guide.next)
-    guide.pages["model"].url.clear()
-    turn(guide.next)
     with FakeFrigate().served() as frigate:
-        guide.pages["site"].kind.setCurrentText("Frigate")
         guide.pages["site"].url.setText(frigate.url)
         assert (turn(guide.next), operator.home.settings.site.url) == (None, frigate.url)
-        guide.pages["tools"].name.setText("stores")
-        assert turn(guide.back)
-        guide.pages["tools"].name.clear()
-        turn(guide.next)
-        roles = guide.pages["roles"]
-        roles.new_pin.setText("8642")
-        assert "PIN" in turn(guide.next)
-        assert (guide.isVisible(), operator.home.settings.access.pin_hash) == (True, "")
-        roles.repeated.setText("8642")
+        rules = make_pdf(tmp_path / "rules.pdf", "Keep the yard clear.")
+        monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_, **__: ([str(rules)], ""))
+        operator.click("Add documents", guide)
+        assert "being read" in guide.pages["documents"].status.text()
         guide.next.click()
-        operator.until(lambda: operator.home.settings.guided)
-    operator.window.session.access.check_pin("8642")
+        operator.until(lambda: operator.window.duty.person.text() == "Ada" and "rules" in operator.library)
+    settings = operator.home.settings
+    assert (settings.guided, str(settings.shifts), settings.emergency_contact) == (
+        True,
+        "07:00, 19:00",
+        "Gatehouse 4444",
+    )
 
 
 def answer(operator, prompt, text):

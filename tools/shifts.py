@@ -15,6 +15,13 @@ DEAD_OF_NIGHT = time(2)
 TIME_OF_DAY = re.compile(r"(?P<hour>[01]?[0-9]|2[0-3])(?::?(?P<minute>[0-5][0-9]))?")
 
 
+def time_of_day(text: str) -> time:
+    """Of "16:30", "1630" or "16"."""
+    if not (found := TIME_OF_DAY.fullmatch(text)):
+        raise problem("time_of_day", text=text)
+    return time(int(found["hour"]), int(found["minute"] or 0))
+
+
 class Shift(NamedTuple):
     start: datetime
     end: datetime
@@ -36,11 +43,7 @@ class Shifts(BaseModel, frozen=True):
     @classmethod
     def parse(cls, text: str) -> Shifts:
         """Of times such as "06:00, 14:00, 22:00" or "7 19"."""
-        starts = []
-        for word in text.replace(",", " ").split():
-            if not (found := TIME_OF_DAY.fullmatch(word)):
-                raise problem("shift_time", text=word)
-            starts.append(time(int(found["hour"]), int(found["minute"] or 0)))
+        starts = [time_of_day(word) for word in text.replace(",", " ").split()]
         if not FEWEST_SHIFTS <= len(set(starts)) == len(starts) <= MOST_SHIFTS:
             raise problem("shift_count", fewest=FEWEST_SHIFTS, most=MOST_SHIFTS)
         return cls(starts=tuple(starts))

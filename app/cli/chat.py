@@ -18,12 +18,14 @@ from app.announcing import overdue_notice
 from app.assistant import Assistant, Options, open_assistant
 from app.cli.console import ProgressLine, printable, read_secret, serve_json, tell
 from app.cli.layout import laid_out
+from app.cli.logbook import close_item, duty_line, open_items
 from app.connections import open_promises
 from app.home import Home
 from app.models.store import ModelStore
 from knowledge.base.damage import untold_damage
-from knowledge.base.wording import Language, Phrase, UserError, lines, problem, say
+from knowledge.base.wording import Joined, Language, Phrase, UserError, lines, problem, say
 from tools.describe import MOST_ROWS, bullets, change_line
+from tools.desk.reminders import Reminders
 
 MESSAGES_RECALLED = 10
 
@@ -76,6 +78,7 @@ def _serve(assistant: Assistant) -> None:
         return assistant.send(line.conversation, line.text or "", source=line.source)
 
     assistant.watch_reverts(lambda reply: tell(reply.text))
+    assistant.watch_reminders(tell)
     # A script's answers should not depend on how far the manual's first indexing has come.
     assistant.documents.wait_for_manual("ready")
     serve_json(ChatLine, answer, lambda error: plain_reply(error, "en").model_dump())
@@ -96,9 +99,11 @@ class Terminal:
         sight, is_practice = self._assistant.lookout.look(), self._assistant.site.is_practice
         site = Phrase("terminal.practice", name=sight.site.name) if is_practice else sight.trouble or sight.site.name
         self._print(Phrase("terminal.welcome", site=site))
+        self._print(Phrase("terminal.desk_help", duty=duty_line(self._assistant.logbook)))
         for message in settled(self._assistant.history.messages(self._conversation, MESSAGES_RECALLED)):
             self._print(f"> {message}" if isinstance(message, str) else closed(message))
         self._assistant.watch_reverts(lambda reply: self._print(reply))
+        self._assistant.watch_reminders(self._ring)
         with suppress(EOFError, KeyboardInterrupt):
             while (text := self._next_line()) != "/quit":
                 self._handle(text)
@@ -108,7 +113,22 @@ class Terminal:
     def _next_line(self) -> str:
         if notice := overdue_notice(self._assistant.promises):
             self._print(lines(notice, Phrase("terminal.give_up")))
+        logbook = self._assistant.logbook
+        with suppress(UserError):  # A log that cannot be read must not end the chat.
+            if due := Reminders(logbook).due():
+                self._print(lines(*(reminder.line(logbook.now()) for reminder in due), Phrase("terminal.dismiss")))
         return input("> ").strip()
+
+    def _ring(self, reminder: Phrase) -> None:
+        print("\a", flush=True)
+        self._print(lines(Joined(["⏰", reminder], " "), Phrase("terminal.dismiss")))
+
+    def _desk_command(self, command: str, code: str) -> object:
+        logbook = self._assistant.logbook
+        if command == "/dismiss":
+            return lines(*(close_item(logbook, r.id) for r in Reminders(logbook).due()), open_items(logbook))
+        self._assistant.access.require("write_log" if command == "/close" else "search_log")
+        return close_item(logbook, code) if command == "/close" else open_items(logbook)
 
     def _handle(self, text: str) -> None:
         if text == "/new":
@@ -117,6 +137,11 @@ class Terminal:
             try:
                 self._assistant.access.sign_in(self._pin())
                 self._print(Phrase("terminal.signed_in"))
+            except UserError as error:
+                self._print(error)
+        elif (command := text.partition(" ")[0]) in ("/open", "/close", "/dismiss"):
+            try:
+                self._print(self._desk_command(command, text.removeprefix(command).strip()))
             except UserError as error:
                 self._print(error)
         elif text == "/giveup":

@@ -8,6 +8,7 @@ from typing import get_args
 from app.cli.console import ProgressLine, printable, read_secret
 from app.home import Home, ModelServer
 from knowledge.base.wording import Language, Phrase, problem, say
+from tools.shifts import Shifts
 lazy from app.assistant import Options, open_assistant
 lazy from app.cli.systems import asked_secret, connections
 lazy from app.models.catalogue import CHAT_PROFILES, ESSENTIAL_PROFILES, catalogued
@@ -62,6 +63,8 @@ def setting(options: Namespace) -> int:
         raise problem("bad_argument", name="language", cause="en, ko")
     if options.name == "qdrant" and value and "://" not in value:
         value = str(Path(value).resolve())
+    if options.name == "shifts":
+        value = Shifts.parse(value) if value else Shifts()
     Home().update(**{options.name.replace("-", "_"): value})
     return 0
 

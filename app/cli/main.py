@@ -72,7 +72,7 @@ def parser() -> argparse.ArgumentParser:
     make.add_argument("profiles", nargs="*", help="standard, light")
 
     setting = command("set", "configure:setting", "change a setting")
-    setting.add_argument("name", choices=["language", "emergency-contact", "qdrant"])
+    setting.add_argument("name", choices=["language", "emergency-contact", "shifts", "qdrant"])
     setting.add_argument("value", help='"" restores the default')
     access = command("access", "configure:access", "show or change the role, the tool policy and the supervisor's PIN")
     access.add_argument("--set-pin", action="store_true", help="set the supervisor's PIN")
@@ -83,6 +83,7 @@ def parser() -> argparse.ArgumentParser:
         ("forbid", "nobody may use"),
     ):
         access.add_argument(f"--{option}", nargs="+", default=[], metavar="TOOL", help=f"a tool that {effect}")
+    _log_commands(command("log", "logbook:show", "read or search the logbook, or write in it", words=[]))
     audit = command("audit", "records:audit", "export the audit record as CSV")
     audit.add_argument("file", nargs="?", type=Path, help="default: standard output")
     command("trace", "records:trace", "show how the last reply came about")
@@ -95,6 +96,27 @@ def parser() -> argparse.ArgumentParser:
 
 def _add_certificate(sub: argparse.ArgumentParser) -> None:
     sub.add_argument("--certificate", type=Path, metavar="FILE", help="trust the server's own certificate")
+
+
+def _log_commands(log: argparse.ArgumentParser) -> None:
+    command = partial(_command, log.add_subparsers(metavar="COMMAND"))
+    search = command("search", "logbook:show", "show the lines that hold all of these words")
+    search.add_argument("words", nargs="+")
+    log.set_defaults(kind="all", since=None, until=None, last=50, json=False)
+    for sub in (log, search):
+        option = partial(sub.add_argument, default=argparse.SUPPRESS)
+        option("--kind", help="written, alarms, changes, response, people or reminders")
+        for end in ("since", "until"):
+            option(f"--{end}", metavar="TIME", help="a date, or a date and time, such as 2027-03-09T06:00")
+        option("--last", type=int, metavar="COUNT", help="how many lines; 50 by default")
+        option("--json", action="store_true", help="one JSON object a line")
+    add = command("add", "logbook:add", "write an entry")
+    add.add_argument("text", nargs="+")
+    add.add_argument("--for-next-shift", action="store_true", help="keep it in every handover until it is closed")
+    command("open", "logbook:show_open", "show who has the desk, and the open notes and reminders")
+    command("close", "logbook:close", "close a note, or end a reminder").add_argument("code")
+    command("sign-in", "logbook:sign_in", "take the desk").add_argument("name", nargs="+")
+    command("sign-off", "logbook:sign_off", "leave the desk")
 
 
 def _site_commands(site: argparse.ArgumentParser) -> None:

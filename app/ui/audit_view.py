@@ -9,12 +9,15 @@ from PySide6.QtWidgets import QDialog, QTableWidget, QTableWidgetItem, QWidget
 from app.ui.session import Session
 from app.ui.widgets import Translator, button, choice, column, entry, label, named, row
 from knowledge.base.visible import displayable
-from knowledge.base.wording import Phrase
+from knowledge.base.wording import Joined, Phrase
 from tools.audit import SORTS, Record
 from tools.describe import change_line
+from tools.desk.changes import site_time
+from tools.desk.people import person
+from tools.sites.site import Snapshot
 
 SIZE, MOST_ROWS, SEARCH_AFTER_MS = (1100, 560), 500, 150
-COLUMNS = {"when": 130, "who": 130, "change": 370, "result": 150, "words": 200}
+COLUMNS = {"when": 130, "who": 190, "change": 370, "result": 150, "words": 200}
 PERIODS = {"last_12_hours": 12, "last_week": 7 * 24}
 
 
@@ -50,17 +53,20 @@ class AuditView(QDialog):
         start = datetime.now().astimezone() - timedelta(hours=hours) if hours else None
 
         def load() -> list[list[str]]:
-            records = self._session.assistant.audit.latest(MOST_ROWS + 1, words, start, sort)
-            return [cells for record in records for cells in self._rows_of(record)]
+            assistant = self._session.assistant
+            records = assistant.audit.latest(MOST_ROWS + 1, words, start, sort)
+            clock = Snapshot(name="", cameras=[], now=assistant.logbook.now())
+            return [cells for record in records for cells in self._rows_of(record, clock)]
 
         self._session.records_lane.run(load, self._show)
 
-    def _rows_of(self, record: Record) -> list[list[str]]:
-        text, who = self._text, f"{record.who} ({self._text(f'role_{record.role}')})"
+    def _rows_of(self, record: Record, clock: Snapshot) -> list[list[str]]:
+        text = self._text
+        who = f"{text(Joined([person(record.who)]))} ({text(f'role_{record.role}')})"
         words = text("by_revert") if record.is_revert else record.words
         return [
             [
-                f"{record.at.astimezone():%Y-%m-%d %H:%M}",
+                f"{site_time(record, clock):%Y-%m-%d %H:%M}",
                 who,
                 text(change_line(o.change)),
                 text(Phrase(f"outcome.{o.status}", detail=o.detail) if o.status else "audit_declined"),

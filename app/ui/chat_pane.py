@@ -172,7 +172,8 @@ class ChatPane(QFrame):
             offer("save_pdf", "file-down", save)
         if reply.trace or reply.outcomes:
             offer("copy", "copy", lambda: QGuiApplication.clipboard().setText(reply.text))
-        if typed and typed != undo_words and not reply.outcomes:
+        has_acted = reply.outcomes or any(call.kind == "desk" for call in reply.calls)
+        if typed and typed != undo_words and not has_acted:
             offer("again", "rotate-ccw", partial(self.send, typed))
         if reply.trace:
             offer("why", "circle-question-mark", partial(self._explain, reply))

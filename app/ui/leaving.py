@@ -1,5 +1,7 @@
 """Closing the window. While a promise is open, Shiftmate stays in the tray, and ends once the last is kept."""
 
+from collections.abc import Callable
+
 from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QSystemTrayIcon
@@ -18,6 +20,7 @@ class Leaving(QObject):
         super().__init__(window)
         self._window, self._tray, self._session, self._text = window, tray, session, text
         self.has_left = self._is_leaving = False
+        self.ask_first: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
         self._waiting = QTimer(self, interval=LOOK_EVERY_MS)
         self._waiting.timeout.connect(self._leave_once_free)
 
@@ -27,10 +30,10 @@ class Leaving(QObject):
         if self.has_left or is_logging_off or not (self._session.is_started or self._must_stay):
             return
         event.ignore()
-        self._session.after_work_in_hand(self._leave_or_wait)
+        self.ask_first(lambda: self._session.after_work_in_hand(self._leave_or_wait))
 
     def quit(self) -> None:
-        self._session.after_work_in_hand(self._offer_reverts)
+        self.ask_first(lambda: self._session.after_work_in_hand(self._offer_reverts))
 
     def stay(self) -> None:
         """The operator is back, or there is bad news that they must see."""

@@ -14,13 +14,17 @@ from app.history import Conversation
 from app.ui.audit_view import AuditView
 from app.ui.banner import Banner
 from app.ui.chat_pane import ChatPane
+from app.ui.desk_watch import DeskWatch
+from app.ui.duty import DutyControl
 from app.ui.leaving import Leaving
 from app.ui.library_panel import LibraryPanel
+from app.ui.logbook_view import LogbookView
 from app.ui.model_bar import ModelBar
 from app.ui.navigation import VIEWS, Navigation
 from app.ui.overdue_bar import OverdueBar
 from app.ui.page_view import PageView
 from app.ui.questions import ask_text, open_dialog, show_text
+from app.ui.reminder_bar import ReminderBar
 from app.ui.session import Session
 from app.ui.settings.dialogs import Guide, SettingsDialog
 from app.ui.settings.general import model_actions
@@ -64,6 +68,7 @@ class MainWindow(QMainWindow):
         self.tray.setVisible(QSystemTrayIcon.isSystemTrayAvailable())
         self.overdue, self.leaving = OverdueBar(session, text), Leaving(self, self.tray, session, text)
         self._lay_out()
+        self._add_logbook()
         self._add_menus()
         self._connect_parts()
         self.show_view("chat")
@@ -91,7 +96,7 @@ class MainWindow(QMainWindow):
         open_dialog(SettingsDialog(self.session, self._text, self), self._text("settings"))
 
     def open_guide(self) -> None:
-        open_dialog(Guide(self.session, self._text, self), self._text("guide"))
+        open_dialog(Guide(self.session, self._text, self.library, self.duty.sign_in, self), self._text("guide"))
 
     def _lay_out(self) -> None:
         middle, stacked = QWidget(), column(self.navigation.stack, self.chat)
@@ -118,6 +123,18 @@ class MainWindow(QMainWindow):
         self.setAcceptDrops(True)
         room = self.screen().availableSize()
         self.resize(min(SIZE[0], room.width()), min(SIZE[1], room.height() - 40))
+
+    def _add_logbook(self) -> None:
+        text, watch = self._text, DeskWatch(self.session, self)
+        self.duty, self.reminders = DutyControl(watch, text), ReminderBar(watch, text)
+        self.logbook = self.add_view("logbook", LogbookView(self.session, watch, text))
+        self.banner.desk_place.addWidget(self.duty)
+        self.bars.addWidget(self.reminders)
+        self.duty.acted.connect(self.chat.act)
+        self.logbook.acted.connect(self.chat.act)
+        self.chat.history_changed.connect(watch.look)
+        self.reminders.went_off.connect(self._raise_the_alarm)
+        self.leaving.ask_first = self.reminders.before_leaving
 
     def _connect_parts(self) -> None:
         self.chat.cited.connect(self.page.show_citation)
@@ -167,6 +184,7 @@ class MainWindow(QMainWindow):
                 "quit": self.leaving.quit,
             },
             "shift_menu": {
+                "take_desk": self.duty.ask_name,
                 "handover": lambda: self.chat.act(Call("get_handover"), text("suggest_handover")),
                 "audit": lambda: open_dialog(AuditView(self.session, text, self._export_audit, self), text("audit")),
             },

@@ -4,7 +4,7 @@ import gc
 import threading
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -21,6 +21,7 @@ from ingest.worker import Worker
 from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Joined, Phrase, UserError, problem
 from tools.access import Access
+from tools.desk.logbook import Logbook
 from tools.sites.drills import raise_alarm
 from tools.sites.practice import PracticeSite
 
@@ -52,7 +53,7 @@ class Session(QObject):
         super().__init__()
         self.home, self._site_file, self._models_folder = home, site_file, models_folder
         self.history, self.page_worker = History(home.folder, self.now), Worker()
-        self.access = Access(lambda: home.settings.access)
+        self.access = Access(lambda: home.settings.access, on_duty=self._on_duty)
         self._lanes = [Lane(self) for _ in range(7)]
         self.chat_lane, self.files_lane, self.pages_lane, self.records_lane = self._lanes[:4]
         self.site_lane, self.setup_lane, self._model_lane = self._lanes[4:]
@@ -60,6 +61,9 @@ class Session(QObject):
         self._lanes.append(self.procedures_lane)
         self._lanes.append(wall_lane := Lane(self))
         self.wall_lane = wall_lane
+        self.desk_lane = Lane(self)
+        """Kept free of slow work, so that a reminder is never late."""
+        self._lanes.append(self.desk_lane)
         self.status: tuple[object, str] = (Phrase("window.starting"), "")
         for lane in self._lanes:
             lane.failed.connect(self.failed)
@@ -228,6 +232,13 @@ class Session(QObject):
         assistant.documents.on_change = self.library_changed.emit
         better = assistant.running.better
         return bool(better and not store.has(better) and not store.was_unobtainable(better))
+
+    def _on_duty(self) -> str:
+        """Also where the assistant has not started."""
+        promises = self.promises
+        assert promises
+        with closing(Logbook(self.home.folder, lambda: promises.site)) as logbook:
+            return logbook.on_duty
 
     def _start_promises(self) -> Promises:
         from app.connections import open_promises

@@ -35,7 +35,7 @@ def use_tool(
     `conditions` are fields that it must have; `values` are inputs that the operator gave."""
     intent = Intent(action=action, target=target, which=which, conditions=conditions or {}, values=values or {})
     system, goal = context.services.toolbox.find(action)
-    return Runner(system, goal, intent, context.errand, context.words).run()
+    return Runner(system, goal, intent, context.errand, context.words, context.services.logbook.on_duty).run()
 
 
 def found_in(system: System, query: str) -> list[str]:

@@ -65,3 +65,15 @@ class Reminders:
         with self._logbook.at_one_stroke():
             self.end(reminder)
             self.add(reminder.text, self._logbook.now() + SNOOZE)
+
+
+class Bell:
+    """Each reminder rings when it falls due, and once more when it has been missed."""
+
+    def __init__(self) -> None:
+        self._rung = set[tuple[str, bool]]()
+
+    def news(self, due: list[Reminder], now: datetime) -> list[Reminder]:
+        stages = {(reminder.id, reminder.is_missed(now)): reminder for reminder in due}
+        rung, self._rung = self._rung, set(stages)
+        return [reminder for stage, reminder in stages.items() if stage not in rung]

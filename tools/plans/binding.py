@@ -1,6 +1,5 @@
 """Filling an operation's inputs from the intent, the operator's words, and what the situation settles."""
 
-import getpass
 import json
 import re
 from contextlib import suppress
@@ -62,7 +61,7 @@ def length_in(words: Words, now: datetime) -> timedelta | None:
     return next((timedelta(seconds=m.value) for m in words.of("duration") if m.role != "ago"), None)
 
 
-def settled_value(field: Input, words: Words, now: datetime, is_change: bool) -> Any:
+def settled_value(field: Input, words: Words, now: datetime, is_change: bool, author: str = "") -> Any:
     """What need not be asked for; None otherwise."""
     role, length = _role(field), length_in(words, now) if is_change else None
     if role == "ends" and length:
@@ -76,7 +75,7 @@ def settled_value(field: Input, words: Words, now: datetime, is_change: bool) ->
     if not field.required:
         return None
     if is_change and role in ("starts", "authors"):
-        return _stamp(now) if role == "starts" else getpass.getuser()
+        return _stamp(now) if role == "starts" else author or "Shiftmate"
     return _default(field.shape)
 
 

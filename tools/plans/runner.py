@@ -41,7 +41,10 @@ class _Ended(Exception):
 
 
 class Runner:
-    def __init__(self, system: System, goal: int, intent: Intent, errand: Errand, words: Words) -> None:
+    def __init__(
+        self, system: System, goal: int, intent: Intent, errand: Errand, words: Words, author: str = ""
+    ) -> None:
+        self._author = author
         self._system, self._goal, self._intent, self._errand, self._words = system, goal, intent, errand, words
         self._operation, self._node = system.operations[goal], system.nodes[goal]
         self._selector = Selector(system.name, intent, errand)
@@ -85,7 +88,7 @@ class Runner:
             if value is None and not is_change and field is search_input(operation) and field.required:
                 value = " ".join(term.spelling for term in self._selector.unmet) or None
             if value is None:
-                value = binding.settled_value(field, self._words, self._errand.now, is_change)
+                value = binding.settled_value(field, self._words, self._errand.now, is_change, self._author)
             if value is None and field.required:
                 value = self._answer(field)
             if value is not None:

@@ -1,10 +1,11 @@
 """Language, look and emergency contact; and the model."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
 
 from app.home import ModelServer
 from app.ui.session import Session
@@ -17,30 +18,44 @@ if TYPE_CHECKING:
     from app.connections import Connections
 
 
+def add_language(page: Page) -> QComboBox:
+    """Like the contact, it is kept as soon as it changes."""
+
+    def keep() -> None:
+        update = partial(session.home.update, language=box.currentData())
+        session.setup_lane.run(update, lambda _: session.language_changed.emit())
+
+    session, languages = page.session, {page.text("as_system"): None, "English": "en", "한국어": "ko"}
+    box = page.add("language", choice("", languages, page.settings.language))
+    box.currentIndexChanged.connect(keep)
+    return box
+
+
+def add_contact(page: Page) -> QLineEdit:
+    def keep(typed: str) -> None:
+        page.session.setup_lane.run(partial(page.session.home.update, emergency_contact=typed.strip()))
+
+    field = page.add_entry("emergency_contact", page.settings.emergency_contact, page.text("contact_example"))
+    field.textEdited.connect(keep)
+    return field
+
+
 class GeneralPage(Page):
     def __init__(self, session: Session, text: Translator) -> None:
         super().__init__(session, text, "general_hint")
-        languages = {text("as_system"): None, "English": "en", "한국어": "ko"}
         themes = {text("as_system"): None, text("light"): "light", text("dark"): "dark"}
-        self.language = self.add("language", choice("", languages, self.settings.language))
+        self.language = add_language(self)
         self.theme = self.add("theme", choice("", themes, self.settings.theme))
         sizes = {text(f"size_{size}"): size for size in TEXT_SIZES}
         self.text_size = self.add("text_size", choice("", sizes, self.settings.text_size))
-        self.contact = self.add_entry("emergency_contact", self.settings.emergency_contact)
-        self.language.currentIndexChanged.connect(lambda: self._keep(session.language_changed.emit))
+        self.contact = add_contact(self)
         for box in (self.theme, self.text_size):
             box.currentIndexChanged.connect(self._change_look)
-        self.contact.textEdited.connect(lambda: self._keep(lambda: None))
 
     def _change_look(self) -> None:
         theme, size = self.theme.currentData(), self.text_size.currentData()
         apply_theme(theme, size)
         self.session.setup_lane.run(lambda: self.session.home.update(theme=theme, text_size=size))
-
-    def _keep(self, then: Callable[[], None]) -> None:
-        language, contact = self.language.currentData(), self.contact.text().strip()
-        home = self.session.home
-        self.session.setup_lane.run(lambda: home.update(language=language, emergency_contact=contact), lambda _: then())
 
 
 def model_actions(session: Session, parent: QWidget) -> dict[str, Callable[[], object]]:

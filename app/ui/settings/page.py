@@ -19,17 +19,20 @@ class Page(QWidget):
         super().__init__()
         self.session, self.text, self.settings = session, text, session.home.settings
         self.form, self.status = QFormLayout(), label(style="hint")
+        self.is_guarded = False
         self._rows: dict[QWidget, int] = {}
         self._next: Callable[[], object] | None = None
         """What waits for the action in hand to succeed."""
         self._pin = entry(text("pin"), is_secret=True)
         self._pin.setPlaceholderText(text("pin"))
-        self.setLayout(column(label(text(hint), "hint"), self.form, self._pin, self.status, None, margin=8))
+        self._column = column(label(text(hint), "hint"), self.form, self._pin, self.status, None, margin=8)
+        self.setLayout(self._column)
         self._pin.hide()
         self.status.hide()
 
     def guard(self) -> None:
         """For a page whose actions are the supervisor's, once there is one."""
+        self.is_guarded = True
         self._pin.setVisible(bool(self.session.home.settings.access.pin_hash))
 
     def add[W: QWidget](self, key: str, widget: W, beside: QLayout | None = None) -> W:
@@ -37,6 +40,12 @@ class Page(QWidget):
         self.form.addRow(caption := label(self.text(key)), beside or row(widget))
         caption.setWordWrap(False)
         return named(widget, self.text(key))
+
+    def fill_with(self, widget: QWidget, main_button: QWidget) -> None:
+        """Outside the form, which lets its rows overlap when it is short of room."""
+        self._column.takeAt(self._column.count() - 1)
+        self._column.insertWidget(self._column.indexOf(self._pin), widget, 1)
+        self._column.addLayout(row(None, main_button))
 
     def add_entry(self, key: str, value: object = "", example: str = "", is_secret: bool = False) -> QLineEdit:
         field = self.add(key, entry("", str(value or ""), is_secret))
@@ -82,7 +91,7 @@ class Page(QWidget):
         pin = self._pin.text()
         self.setEnabled(False)
         self._tell(self.text("working"), "hint")
-        self.session.setup_lane.run(with_connections, self._succeeded, self._failed)
+        self.session.setup_lane.run(with_connections, self._succeeded, self.refuse)
 
     def done(self, message: object) -> None:
         self.setEnabled(True)
@@ -94,10 +103,11 @@ class Page(QWidget):
         if go_on:
             go_on()
 
-    def _failed(self, error: UserError) -> None:
+    def refuse(self, error: UserError) -> None:
         self._next = None
         self.setEnabled(True)
-        self.guard()
+        if self.is_guarded:
+            self.guard()
         self._tell(self.text(error), "warning")
 
     def _tell(self, message: str, style: str) -> None:

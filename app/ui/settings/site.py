@@ -81,8 +81,7 @@ class RolesPage(Page):
         self.rules: dict[str, QComboBox] = {}
         self._area = named(QScrollArea(widgetResizable=True), text("roles"))
         self._area.setMinimumHeight(LEAST_RULES_HEIGHT)
-        self.form.addRow(self._area)
-        self.form.addRow(row(None, button(text("save"), self.save, "primary")))
+        self.fill_with(self._area, button(text("save"), self.save, "primary"))
         session.setup_lane.run(_governed_tools, self._show_rules)
         self.guard()
 
