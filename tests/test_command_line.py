@@ -11,7 +11,9 @@ import pytest
 from app.connections import Connections
 from app.home import ModelServer
 from app.models.choice import choose
+from tests.fake_systems import FakeFrigate
 from tests.support import make_pdf, quietly
+from tools.sites.connector import Connection
 
 COMMAND = Path(sys.executable).with_name("shiftmate")
 DISPLAYS = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
@@ -145,3 +147,13 @@ def test_the_terminal_rings_a_reminder_and_records_who_has_the_desk(process_opti
         rest, _ = process.communicate("/dismiss\nresin silo sensitivity 70\nyes\n", timeout=60)
     assert "Closed: stretch" in rest
     assert ",Ada,operator," in run("audit").stdout
+
+
+def test_the_log_command_reads_a_real_sites_stored_alarms_while_it_is_away(run, home, start):
+    with FakeFrigate().served() as frigate:
+        Connections(home).use_site(Connection(kind="frigate", url=frigate.url))
+        alarms = [alarm.id for alarm in start().assistant.site.snapshot().alarms]
+    done = run("log", "--kind", "alarms")
+    assert alarms
+    assert done.stderr
+    assert all(alarm in done.stdout for alarm in alarms)

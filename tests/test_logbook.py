@@ -147,6 +147,23 @@ def test_a_note_carries_forward_until_it_is_closed(restart):
     assert "Cleo | Note closed: silo hatch is chained" in text
 
 
+def test_the_handover_has_what_is_coming_and_what_is_unfinished(restart):
+    chat = restart()
+    checklists, site = chat.assistant._agent.services.checklists, chat.assistant.site.snapshot()
+    smoke = next(alarm for alarm in site.alarms.open if alarm.is_grave)
+    chat.confirm(act(chat, "acknowledge_alarms", alarms=[smoke.id]))
+    later = {"starts_at": at(1, 15).isoformat(), "for_minutes": 60}
+    chat.confirm(act(chat, "set_monitoring", cameras=["cam-04"], on=False, **later))
+    text = act(chat, "get_handover").text
+    assert f"steps left: 1\nAlarm | Camera | Type | When | Owner\n• {smoke.id}" in text
+    assert "15:00" in text.partition("Running and coming changes: 1")[2].partition("Logbook entries")[0]
+    steps = checklists.of(smoke, site).steps
+    for step in steps:
+        checklists.mark(smoke, site, "en", step.key, "step_done")
+    assert "steps left" not in act(chat, "get_handover").text
+    assert [kind for kind, _ in found(chat, sort="response")] == ["step_done"] * len(steps)
+
+
 def test_the_log_is_kept_while_the_site_is_away(chat, monkeypatch):
     def away(with_alarms=True):
         raise problem("unreachable", host="site", cause="away")

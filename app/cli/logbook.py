@@ -69,7 +69,7 @@ def _snapshot(home: Home, site: Site) -> Snapshot:
         return sight.site
     with closing(SiteStore(home.folder, site.id)) as store:
         (copy := AlarmCopy(store)).load()
-        return Snapshot(**dict(sight.site) | {"alarms": copy.alarms(None)})
+        return Snapshot.model_validate(dict(sight.site) | {"alarms": copy.alarms(None)})
 
 
 def add(options: Namespace) -> int:

@@ -46,7 +46,7 @@ class DeskWatch(QObject):
         self.state: DeskState | None = None
         self._looks_in_hand, self._has_failed = 0, False
         self._timer = QTimer(self, interval=LOOK_EVERY_MS)
-        self._timer.timeout.connect(lambda: self._looks_in_hand or self.look())
+        self._timer.timeout.connect(lambda: None if self._looks_in_hand else self.look())
         session.started.connect(self._start)
 
     def look(self) -> None:

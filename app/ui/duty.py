@@ -11,6 +11,7 @@ from app.ui.icons import icon
 from app.ui.questions import open_dialog
 from app.ui.widgets import Translator, button, column, entry, label, restyle, row
 from knowledge.base.visible import displayable
+from knowledge.base.wording import language_of
 from tools.declaration import Call
 from tools.desk.logbook import LONGEST_NAME
 
@@ -67,7 +68,10 @@ class DutyControl(QWidget):
         """During the start it waits, so that the message box is not held up."""
         self._awaiting_start = "" if self._watch.state else name
         if self._watch.state:
-            self.acted.emit(Call("sign_in", {"name": name}), self._text("take_desk_words", name=name))
+            words = self._text("take_desk_words", name=name)
+            # The reply follows the language of the words, which a name must not change.
+            is_same_language = language_of(words) == self._text.language
+            self.acted.emit(Call("sign_in", {"name": name}), words if is_same_language else self._text("take_desk"))
 
     def _act(self, tool: str, words: str = "") -> None:
         self.acted.emit(Call(tool), self._text(words or tool))

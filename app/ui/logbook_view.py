@@ -45,6 +45,7 @@ ICONS = {
     "signed_in": "user",
     "signed_off": "log-out",
     "handover_accepted": "circle-check",
+    "emergency": "siren",
     "reminder": "clock",
     "reminder_dismissed": "clock",
     "reminder_cancelled": "clock",

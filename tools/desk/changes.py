@@ -1,11 +1,12 @@
 """The audit record, as the desk's views show it."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
+from itertools import groupby
 
-from knowledge.base.wording import Phrase
-from tools.audit import Record
+from knowledge.base.wording import Joined, Phrase
+from tools.audit import Outcome, Record
 from tools.describe import MOST_ROWS, change_line
 from tools.desk.people import person
 from tools.sites.site import Change, Snapshot
@@ -41,3 +42,13 @@ def change_lines(changes: Sequence[Change]) -> list[object]:
     many = {status: count for status, count in statuses.items() if count > MOST_ROWS}
     singly = [change_line(change) for change in changes if not (change.field == "status" and change.after in many)]
     return singly + [Phrase("history.alarms", count=count, status=Phrase(f"status.{to}")) for to, count in many.items()]
+
+
+def outcome_lines(outcomes: Iterable[Outcome]) -> Iterator[object]:
+    """With the reason, and what became of any that was not made."""
+    for _, group in groupby(outcomes, lambda outcome: (outcome.status, outcome.detail, outcome.change.reason)):
+        first, *others = group
+        reason = f"“{first.change.reason}”" if first.change.reason else None
+        result = None if first.is_made else Phrase(f"outcome.{first.status}", detail=first.detail)
+        for line in change_lines([outcome.change for outcome in (first, *others)]):
+            yield Joined([line, reason, result], " · ")

@@ -5,19 +5,23 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from knowledge.base.wording import Joined, Phrase, lines
+from tools import describe_schedule, schedule
 from tools.blocks import Block, Facts, Items, Table, Text, Tone
 from tools.context import Context
-from tools.describe import gap_note, running_line, site_heading, time_text, types_of
+from tools.describe import gap_note, site_heading, time_text, types_of
 from tools.describe_downtime import downtime_notes
-from tools.desk.changes import audit_period, author, change_lines, site_time
+from tools.desk.alarm_load import STALE_AFTER
+from tools.desk.changes import audit_period, author, outcome_lines, site_time
+from tools.desk.emergencies import EMERGENCY
 from tools.desk.journal import entry_text
-from tools.desk.logbook import ENTRY, HANDOVER_ACCEPTED, NOTE_CLOSED, SIGNED_IN, Entry
+from tools.desk.logbook import ENTRY, HANDOVER_ACCEPTED, NOTE, NOTE_CLOSED, SIGNED_IN, Entry
 from tools.desk.people import person
 from tools.desk.reminders import Reminders
 from tools.sites.alarms import Alarm, open_and_grave_first
 
 MOST_SINGLE_ALARMS = 40
 UNKNOWN = "?"
+ALARM_COLUMNS = ("alarm", "camera", "type", "when", "owner")
 
 
 class Handover:
@@ -48,9 +52,10 @@ class Handover:
             None if self._trouble else self._unwatched(),
             self._entry_table("notes", self._logbook.open_notes()),
             self._alarms() if self._knows_alarms else None,
+            self._in_hand() if self._knows_alarms else None,
             self._schedules(),
             self._reminders(),
-            self._entry_table("entries", self._logbook.entries(ENTRY, NOTE_CLOSED, since=self._since)),
+            self._entry_table("entries", self._logbook.entries(ENTRY, NOTE_CLOSED, EMERGENCY, since=self._since)),
             self._changes(),
             self._summary(),
         ]
@@ -72,8 +77,8 @@ class Handover:
 
     def _entry_table(self, name: str, entries: Sequence[Entry]) -> Block:
         def text(entry: Entry) -> object:
-            closed = Phrase("log_kind.note_closed") if entry.kind == NOTE_CLOSED else None
-            return Joined([closed, entry_text(entry, self._site)], ": ")
+            title = None if entry.kind in (ENTRY, NOTE) else Phrase(f"log_kind.{entry.kind}")
+            return Joined([title, entry_text(entry, self._site)], ": ")
 
         rows = [[self._time(entry.at), person(entry.who), text(entry)] for entry in entries]
         return self._table(name, ["when", "who", "what"], rows)
@@ -86,9 +91,7 @@ class Handover:
             alike[alarm.id if is_single else (alarm.camera, alarm.types)].append(alarm)
         rows = [self._alarm_row(group) for group in alike.values()]
         tones: list[Tone] = ["emergency" if group[0].is_grave else "plain" for group in alike.values()]
-        return self._table(
-            "open_alarms", ["alarm", "camera", "type", "when", "owner"], rows, len(self.open_alarms), tones
-        )
+        return self._table("open_alarms", ALARM_COLUMNS, rows, len(self.open_alarms), tones)
 
     def _alarm_row(self, group: list[Alarm]) -> list[object]:
         latest, name, when = group[0], Phrase("handover.alike", count=len(group)), self._time(group[0].at)
@@ -98,8 +101,22 @@ class Handover:
         return [latest.id if is_one else name, camera, types_of(latest), when if is_one else span, owners]
 
     def _schedules(self) -> Block:
-        rows = [running_line(running, self._site) for running in self._services.keeper.running()]
-        return Items(rows, title=Phrase("handover.temporary", count=len(rows)))
+        now, found = self._site.now, schedule.entries(self._site, self._services.keeper)
+        rows = [
+            [e.change.label, describe_schedule.entry_text(e, now), describe_schedule.entry_time(e, now)] for e in found
+        ]
+        tones: list[Tone] = ["warning" if entry.failure else "plain" for entry in found]
+        return self._table("temporary", ["camera", "what", "when"], rows, tones=tones)
+
+    def _in_hand(self) -> Block | None:
+        """Grave alarms that have been acknowledged, and have steps left."""
+        site, checklists = self._site, self._services.checklists
+        recent = site.alarms.between(min(self._since, site.now - STALE_AFTER), None)
+        grave = [alarm for alarm in recent if alarm.is_grave and alarm.status == "acknowledged"]
+        closed = {entry.alarm for entry in self._logbook.entries("alarm_closed", alarms=[a.id for a in grave])}
+        unfinished = checklists.still_open(grave, site) - closed if grave else set()
+        rows = [self._alarm_row([alarm]) for alarm in grave if alarm.id in unfinished]
+        return self._table("in_hand", ALARM_COLUMNS, rows, tones=["warning"] * len(rows)) if rows else None
 
     def _reminders(self) -> Block | None:
         rows = [reminder.line(self._site.now) for reminder in Reminders(self._logbook).open()]
@@ -111,7 +128,7 @@ class Handover:
         rows = [
             [self._time(site_time(record, site)), author(record), line]
             for record in services.audit.finished(services.site.id, *audit_period(self._since, None, site))
-            for line in change_lines([change for change in record.made if change.field not in ("status", "owner")])
+            for line in outcome_lines(o for o in record.outcomes if o.change.field not in ("status", "owner"))
         ]
         return self._table("changes", ["when", "who", "what"], rows)
 
@@ -139,7 +156,7 @@ class Handover:
     def _table(
         self,
         name: str,
-        headers: list[str],
+        headers: Sequence[str],
         rows: Sequence[Sequence[object]],
         count: int = 0,
         tones: Sequence[Tone] = (),

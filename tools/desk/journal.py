@@ -5,14 +5,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cache
-from itertools import groupby, islice
+from itertools import islice
 from typing import get_args
 
 from knowledge.base.wording import Joined, Language, Phrase, wording
-from tools.audit import Audit, Record
+from tools.audit import Audit
 from tools.describe import clock_text, types_of
 from tools.desk import logbook as kinds
-from tools.desk.changes import audit_period, author, change_lines, site_time
+from tools.desk.changes import audit_period, author, outcome_lines, site_time
 from tools.desk.logbook import Entry, Logbook
 from tools.desk.matching import Meanings, folded, holds, terms_in
 from tools.desk.people import person
@@ -101,7 +101,9 @@ class Journal:
         for record in self.audit.search(
             self.site_id, audit_period(wanted.since, wanted.until, site), unmet, targets, most
         ):
-            yield from (Line(site_time(record, site), CHANGE, author(record), text) for text in _outcome_texts(record))
+            yield from (
+                Line(site_time(record, site), CHANGE, author(record), text) for text in outcome_lines(record.outcomes)
+            )
 
     def _alarms(self, wanted: Wanted, meanings: Meanings) -> Iterator[Line]:
         @cache
@@ -135,10 +137,3 @@ def entry_text(entry: Entry, site: Snapshot) -> object:
 def _alarm_text(alarm: Alarm, site: Snapshot) -> object:
     status = Joined([Phrase(f"status.{alarm.status}"), alarm.reason or None], ": ")
     return Joined([alarm.id, site.camera_of(alarm.id).label, types_of(alarm), status], " · ")
-
-
-def _outcome_texts(record: Record) -> Iterator[object]:
-    for (status, detail, reason), alike in groupby(record.outcomes, lambda o: (o.status, o.detail, o.change.reason)):
-        result = None if status == "applied" else Phrase(f"outcome.{status}", detail=detail)
-        for line in change_lines([outcome.change for outcome in alike]):
-            yield Joined([line, f"“{reason}”" if reason else None, result], " · ")

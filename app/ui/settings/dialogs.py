@@ -71,7 +71,7 @@ class Guide(QDialog):
         self.resize(*GUIDE_SIZE)
         self.finished.connect(lambda: session.setup_lane.run(lambda: session.home.update(guided=True)))
         # Only now, so that the handover which follows is that of the chosen site.
-        self.finished.connect(lambda: name.given and sign_in(name.given))
+        self.finished.connect(lambda: sign_in(name.given) if name.given else None)
         self._go_to(0)
 
     def _turn(self, steps: int) -> None:

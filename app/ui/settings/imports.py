@@ -107,7 +107,7 @@ class ImportsPage(Page):
 
         if item := self.imports.currentItem():
             name = item.data(DATA)
-            self.session.setup_lane.run(load, self._offer_review, self._failed)
+            self.session.setup_lane.run(load, self._offer_review, self.refuse)
 
     def _offer_review(self, system: System) -> None:
         def approve() -> None:
