@@ -62,7 +62,10 @@ class History:
             title, row = message, [conversation, message.rstrip("\0"), None]
         else:
             message.at = at
-            title, row = message.message, [conversation, None, message.model_dump_json(exclude={"text", "at"})]
+            title, row = (
+                message.message,
+                [conversation, None, message.model_dump_json(exclude={"text", "at", "picture"})],
+            )
 
         def insert(connection: sqlite3.Connection) -> None:
             connection.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?)", [conversation, _as_title(title)])

@@ -39,6 +39,8 @@ def collect(folder: Path, environment: Path, packages: Path) -> None:
             name = path.relative_to(info).as_posix()
             if path.is_file() and (LICENCE_FILE.search(name) or name.startswith(("METADATA", "sboms/"))):
                 copy(path, folder / metadata["Name"] / name.removeprefix("licenses/"))
+    rows.append("Lucide icons: ISC and MIT")
+    copy(Path(__file__).parent.parent / "resources/icons/LICENSE", folder / "Lucide" / "LICENSE")
     for name in COMMON:
         copy(Path("/usr/share/common-licenses", name), folder / "common" / f"{name}.txt")
     from_debian(folder, "tesseract-ocr-eng", "tesseract-ocr-kor")

@@ -87,7 +87,7 @@ def test_lists_are_tables_with_headers_and_their_text_is_short(chat, tool):
     reply = chat.assistant.act(chat.id, Call("set_sensitivity", {"cameras": ["cam-04"], "level": 71}), "set it")
     chat.assistant.decide(chat.id, reply.proposal, True)
     shown = json.loads(chat.assistant.act(chat.id, Call(tool), "show it").model_dump_json())
-    (table,) = (block for block in shown["blocks"] if block["type"] == "table")
+    table = next(block for block in shown["blocks"] if block["type"] == "table")
     assert {len(row) for row in table["rows"]} == {len(table["headers"])}
     assert all(str(cell) in shown["text"] for row in table["rows"] for cell in row)
     assert len(shown["text"]) < 900

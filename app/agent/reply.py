@@ -85,6 +85,7 @@ class Reply(BaseModel):
         is_earlier = isinstance(stored, dict) and "blocks" not in stored and stored.get("message")
         return stored | _from_one_text(stored) if is_earlier else stored
 
+    @computed_field  # type: ignore[prop-decorator]
     @property
     def picture(self) -> str:
         """The first, in Base64."""

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QListWidgetItem, QProgressBar, QSizePolicy, QWidget
 
+from app.ui.icons import icon
 from app.ui.questions import ask_choice, ask_password, ask_text
 from app.ui.session import Session
 from app.ui.supervisor import with_pin
@@ -38,6 +39,7 @@ if TYPE_CHECKING:
 
 DATA = Qt.ItemDataRole.UserRole
 MOST_REVISIONS = 5
+STATE_ICONS = {"ready": ("file-text", "link"), "failed": ("triangle-alert", "bad_text"), "locked": ("lock", "bad_text")}
 
 
 class LibraryPanel(QWidget):
@@ -63,6 +65,8 @@ class LibraryPanel(QWidget):
             label(text("drop_hint"), "hint"),
             button(text("add_documents"), self.choose_files, "primary", "plus"),
         )
+        watch = button(text("watch_folder"), self.watch_folder)
+        self.documents.setObjectName("library")
         self._estimate, self._new = Estimate(), set[int]()
         self.time_left, self._cancel_button, self._working = (
             label(style="hint"),
@@ -72,7 +76,9 @@ class LibraryPanel(QWidget):
         self._working.setLayout(column(self.progress, row(self.time_left, self._cancel_button)))
         self.time_left.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
         self.setLayout(
-            column(view_head(text("view_documents"), add), hint, self.documents, self._working, margin=VIEW_MARGIN)
+            column(
+                view_head(text("view_documents"), watch, add), hint, self.documents, self._working, margin=VIEW_MARGIN
+            )
         )
         self._working.hide()
         actions = {
@@ -242,7 +248,9 @@ class LibraryPanel(QWidget):
         folders = self._session.assistant.documents.jobs.folder_troubles
         refusals = [(path.name, Phrase("ingest.failed", cause=error)) for path, error in self._refusals.items()]
         for name, trouble in [*folders.items(), *refusals]:
-            QListWidgetItem(self._text(lines(name, trouble)), self.documents).setForeground(TROUBLE)
+            QListWidgetItem(
+                icon(*STATE_ICONS["failed"]), self._text(lines(name, trouble)), self.documents
+            ).setForeground(TROUBLE)
         newest_first = sorted(documents, key=lambda document: (document.is_manual, -document.id))
         self._items = {document.id: QListWidgetItem(self.documents) for document in newest_first}
         for document in documents:
@@ -281,4 +289,5 @@ class LibraryPanel(QWidget):
         heading = Joined([document.title, None if is_plain else document.source], " · ")
         item.setText(self._text(lines(heading, status_of(document))))
         item.setData(DATA, document)
+        item.setIcon(icon(*STATE_ICONS.get(document.state, ("clock", "dim"))))
         item.setData(Qt.ItemDataRole.ForegroundRole, TROUBLE if document.state in ("failed", "locked") else None)
