@@ -81,7 +81,7 @@ def test_the_starter_asks_rather_than_do_half_of_two_changes(talk):
         ("how many open alarms are there?", "): 3"),
         ("which camera had the most alarms?", "\n• Extruder Hall | 2"),
         ("list the scenarios", "Trailer gap"),
-        ("system status", "Open alarms: 3"),
+        ("system status", "Open alarms | 3"),
         ("what can you do?", "undo the last change"),
         ("order more gloves for the warehouse", "I cannot do that"),
         ("set the resin silo sensitivity to 140", "from 0 to 100"),
