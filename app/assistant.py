@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from app.agent.compose import plain_reply, proposed_again
 from app.agent.loop import Agent, OnDraft
@@ -20,13 +21,14 @@ from app.history import History
 from app.home import Home
 from app.models.choice import Running, load_or_fall_back
 from app.models.store import ModelStore, OnDownload
-from knowledge.base.wording import Phrase, UserError, explained, language_of, problem
+from knowledge.base.wording import Language, Phrase, UserError, explained, language_of, problem
 from knowledge.procedures.shelf import Shelf
 from tools.access import Access, PinError
 from tools.builtin import builtin_tools
 from tools.context import Context, Focus, Services
 from tools.declaration import Call, Question
 from tools.desk.checklists import Checklists
+from tools.desk.incident import find_incident
 from tools.desk.logbook import Logbook
 from tools.desk.procedures import Procedures
 from tools.desk.reminders import Bell, Reminders
@@ -180,9 +182,29 @@ class Assistant:
         """What a button stands for. The words, which name its target, go into the conversation and the record."""
         memory = replace(self._memory(conversation), language=language_of(words))
         self._decline(conversation)
-        sight = self.lookout.look()
         focus = Focus(undo_of=undo_of, picked=picked, incident=memory.focus.incident)
-        context = Context(
+        context = self._pressed(words, memory.language, focus)
+        with suppress(UserError):
+            self.history.add(conversation, words)
+        with self._all_cores(conversation):
+            reply, self._memories[conversation] = self._agent.perform(conversation, call, context, memory)
+        return self._kept(conversation, reply)
+
+    def report(self, call: Call, language: Language) -> Reply:
+        """For a tool that only reads, outside any conversation: nothing is kept, and no proposal is declined."""
+        return self._agent.perform("", call, self._pressed("", language, Focus()), Memory(language=language))[0]
+
+    def add_account(self, arguments: dict[str, Any], text: str) -> None:
+        """The arguments are those of the incident's report."""
+        self.access.require("write_log")
+        context = self._pressed("", "en", Focus())
+        if not (incident := find_incident(context, **arguments)):
+            raise problem("incident_gone")
+        incident.add_account(text)
+
+    def _pressed(self, words: str, language: Language, focus: Focus) -> Context:
+        sight = self.lookout.look()
+        return Context(
             self._agent.services,
             sight.site,
             words,
@@ -190,13 +212,8 @@ class Assistant:
             focus,
             trouble=sight.trouble,
             by_button=True,
-            language=memory.language,
+            language=language,
         )
-        with suppress(UserError):
-            self.history.add(conversation, words)
-        with self._all_cores(conversation):
-            reply, self._memories[conversation] = self._agent.perform(conversation, call, context, memory)
-        return self._kept(conversation, reply)
 
     def decide(self, conversation: str, proposal_id: str, confirm: bool, pin: str = "", reason: str = "") -> Reply:
         memory = self._memory(conversation)

@@ -6,7 +6,7 @@ import time
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QDialog, QFrame, QLabel
+from PySide6.QtWidgets import QFrame, QLabel
 
 from app.agent.reply import Reply
 from app.ui import camera_pictures
@@ -143,7 +143,7 @@ def test_a_report_opens_whole(operator):
     operator.window.chat.transcript.add(Reply(title="Night").add(Table(["Rows"], rows)))
     assert ("row 29." in operator.reads(), "18 more" in operator.reads()) == (False, True)
     operator.click("Open", operator.window.chat.transcript)
-    assert "row 29." in operator.reads(operator.find(QDialog))
+    operator.until(lambda: "row 29." in operator.reads(operator.window.reports))
 
 
 def test_a_camera_is_paused_from_the_wall_and_its_tile_says_since_when_why_and_until_when(absent_operator, tmp_path):

@@ -1,7 +1,5 @@
 """A shift in the window: alarms, procedures, the handover, and the conversation's conveniences."""
 
-import unicodedata
-
 import pymupdf
 import pytest
 from PySide6.QtCore import QBuffer, Qt
@@ -30,8 +28,8 @@ from tools.sites.connector import Connection
 
 @pytest.fixture
 def saved(tmp_path, monkeypatch):
-    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "저장"), ""))
-    return tmp_path / "저장"
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_, **__: (str(tmp_path / "저장.pdf"), ""))
+    return tmp_path / "저장.pdf"
 
 
 def test_a_practice_alarm_arrives_is_announced_and_is_acknowledged_through_the_gate(operator):
@@ -107,7 +105,7 @@ def test_the_handover_covers_the_shift_and_saves_as_pdf(operator, saved):
         "coming changes: 1",
         "Open notes: 0",
     ):
-        assert words in unicodedata.normalize("NFKC", text)  # The font has a ligature for "ff".
+        assert words in text
 
 
 def test_undo_takes_back_its_own_change_and_the_audit_view_filters(operator):

@@ -108,6 +108,10 @@ def _stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="microseconds")
 
 
+def _bounds(start: datetime | None, end: datetime | None) -> tuple[str, str]:
+    return _stamp(start) if start else "", _stamp(end) if end else "~"
+
+
 class Audit:
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder / "audit.db", MIGRATIONS)
@@ -132,9 +136,7 @@ class Audit:
         statement = (
             "SELECT body FROM records WHERE site = ? AND event = 'finished' AND at >= ? AND at < ? ORDER BY id DESC"
         )
-        return _records(
-            self._database.rows(statement, site, _stamp(start) if start else "", _stamp(end) if end else "~")
-        )
+        return _records(self._database.rows(statement, site, *_bounds(start, end)))
 
     def latest(self, count: int, words: str = "", start: datetime | None = None, sort: str = "all") -> list[Record]:
         """Newest first, without the approvals, whose outcomes follow them."""
@@ -168,9 +170,26 @@ class Audit:
             WHERE site = ? AND event = 'finished' AND at >= ? AND at < ?
             AND EXISTS (SELECT 1 FROM json_each(body, '$.outcomes') WHERE {" AND ".join(conditions)})
             ORDER BY at DESC LIMIT ?"""
-        start, end = period
-        bounds = _stamp(start) if start else "", _stamp(end) if end else "~"
-        return list(_records(self._database.rows(statement, site, *bounds, *values, limit)))
+        return list(_records(self._database.rows(statement, site, *_bounds(*period), *values, limit)))
+
+    def changing(
+        self, site: str, fields: Collection[str], start: datetime | None, end: datetime | None
+    ) -> list[Record]:
+        """Newest first: the outcomes with a change to one of these fields. It is quick, as it parses no others."""
+        statement = f"""
+            SELECT body FROM records WHERE site = ? AND event = 'finished' AND at >= ? AND at < ?
+            AND ({" OR ".join(["instr(body, ?)"] * len(fields))}) ORDER BY at DESC"""
+        marks = (f'"field":"{name}"' for name in fields)
+        return list(_records(self._database.rows(statement, site, *_bounds(start, end), *marks)))
+
+    def closings(self, site: str, start: datetime | None) -> dict[str, datetime]:
+        """When each alarm was last taken off the open list."""
+        statement = """
+            SELECT value ->> '$.change.target', at FROM records, json_each(body, '$.outcomes')
+            WHERE site = ? AND event = 'finished' AND at >= ? AND at < ? AND value ->> 'status' = 'applied'
+            AND value ->> '$.change.field' = 'status' AND value ->> '$.change.before' = 'open' ORDER BY at"""
+        rows = self._database.rows(statement, site, *_bounds(start, None))
+        return {alarm: datetime.fromisoformat(at) for alarm, at in rows}
 
     def proposals(self) -> set[str]:
         return {row[0] for row in self._database.rows("SELECT json_extract(body, '$.proposal') FROM records")}

@@ -67,6 +67,8 @@ class Result:
     """What the operator is shown, after `text`."""
     title: object = None
     """Makes it a report, which can be opened and saved."""
+    arguments: dict[str, Any] | None = None
+    """Those that name exactly what it is about, where the call left that to the tool."""
     emergency: Emergency | None = None
     """What "who do I tell?" would be about next."""
     sequel: Callable[[], Result] | None = None

@@ -66,6 +66,16 @@ def headers(*keys: str) -> list[Phrase]:
     return [Phrase(f"caption.{key}") for key in keys]
 
 
+def full_time(moment: datetime, site: Snapshot, with_seconds: bool = False) -> str:
+    """For what is kept and read later. A spreadsheet takes it for a date."""
+    return moment.astimezone(site.now.tzinfo).strftime("%Y-%m-%d %H:%M:%S" if with_seconds else "%Y-%m-%d %H:%M")
+
+
+def camera_label(camera: str, site: Snapshot) -> object:
+    """Alarms and records outlive their camera."""
+    return site.camera_of(camera).label if camera in site.by_id else camera
+
+
 def alarm_line(alarm: Alarm, site: Snapshot) -> object:
     return Joined([alarm.id, site.camera_of(alarm.id).label, types_of(alarm), time_text(alarm.at, site)], " · ")
 

@@ -11,6 +11,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array
+lazy from sklearn.linear_model import LogisticRegression  # Slow to import, and needed once.
 
 from knowledge.base.bundled import RESOURCES
 from knowledge.base.files import fingerprint, replacing
@@ -100,10 +102,6 @@ class Ranker:
         return np.asarray(values @ self._weights[columns])
 
     def _fit(self) -> dict[str, Any]:
-        # Slow to import, and needed once.
-        from scipy.sparse import csr_array
-        from sklearn.linear_model import LogisticRegression
-
         labelled = [
             (example_words(phrase), label)
             for label, intent in enumerate(self._intents)
@@ -117,7 +115,7 @@ class Ranker:
         meanings = self._embedder.embed([_generalised(words) for words in lines])
         places, values = zip(*(_row(*pair, columns, rarity) for pair in zip(lines, meanings, strict=True)), strict=True)
         table = csr_array((np.concatenate(values), np.concatenate(places), np.cumsum([0, *map(len, places)])))
-        model = LogisticRegression(C=LOOSENESS, fit_intercept=False, max_iter=300, tol=3e-5).fit(table, labels)
+        model = LogisticRegression(alpha=1 / LOOSENESS, fit_intercept=False, max_iter=300, tol=3e-5).fit(table, labels)
         return {"names": np.array(list(columns)), "rarity": rarity, "weights": model.coef_.T.astype(np.float32)}
 
 

@@ -17,11 +17,9 @@ def compose(turn: Turn) -> Reply:
     tools, results = turn.context.services.tools, [result for _, result in turn.reads]
     reply = Reply(language=turn.language, decided_by=turn.decided_by, summary=turn.summary)
     reply.calls = [
-        CallMade(
-            tool=call.tool, kind="action" if call in turn.actions else tools[call.tool].kind, arguments=call.arguments
-        )
-        for call in [*(call for call, _ in turn.reads), *turn.actions]
-    ]
+        CallMade(tool=call.tool, kind=tools[call.tool].kind, arguments=result.arguments or call.arguments)
+        for call, result in turn.reads
+    ] + [CallMade(tool=call.tool, kind="action", arguments=call.arguments) for call in turn.actions]
     reply.citations = [citation for result in results for citation in result.citations]
     reply.sure = bool(reply.citations) and all(result.sure for result in results if result.citations)
     reply.disagrees = any(result.disagrees for result in results)

@@ -86,6 +86,7 @@ def parser() -> argparse.ArgumentParser:
     _log_commands(command("log", "logbook:show", "read or search the logbook, or write in it", words=[]))
     audit = command("audit", "records:audit", "export the audit record as CSV")
     audit.add_argument("file", nargs="?", type=Path, help="default: standard output")
+    _report_commands(commands.add_parser("report", help="print a report, or save it as PDF or .xlsx"))
     command("trace", "records:trace", "show how the last reply came about")
     doctor = command("doctor", "upkeep:doctor", "check this workstation")
     doctor.add_argument("--bundle", type=Path, metavar="FILE", help="also write a zip file for support")
@@ -117,6 +118,23 @@ def _log_commands(log: argparse.ArgumentParser) -> None:
     command("close", "logbook:close", "close a note, or end a reminder").add_argument("code")
     command("sign-in", "logbook:sign_in", "take the desk").add_argument("name", nargs="+")
     command("sign-off", "logbook:sign_off", "leave the desk")
+
+
+def _report_commands(report: argparse.ArgumentParser) -> None:
+    command = partial(_command, report.add_subparsers(metavar="REPORT", required=True))
+    handover = command("handover", "report:report", "what the next shift must know", tool="get_handover")
+    incident = command("incident", "report:report", "an incident; by default the latest", tool="get_incident_report")
+    review = command("review", "report:report", "a period; by default the last seven days", tool="get_review")
+    incident.add_argument("--alarms", nargs="+", metavar="ID")
+    for sub in (handover, incident, review):
+        sub.add_argument("--save", nargs="+", type=Path, default=[], metavar="FILE", help="a .pdf or an .xlsx")
+        sub.add_argument("--language", choices=["en", "ko"])
+        sub.add_argument("--site", type=Path, metavar="FILE", default=argparse.SUPPRESS, help="as for chat")
+        sub.add_argument("--since", metavar="TIME", help='such as 2027-01-31 or "2027-01-31 06:00"')
+    for sub in (incident, review):
+        sub.add_argument("--until", metavar="TIME")
+        sub.add_argument("--cameras", nargs="+", metavar="ID")
+        sub.add_argument("--types", nargs="+", metavar="TYPE")
 
 
 def _site_commands(site: argparse.ArgumentParser) -> None:

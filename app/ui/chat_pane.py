@@ -3,11 +3,10 @@
 import uuid
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QComboBox, QFileDialog, QFrame, QWidget
+from PySide6.QtWidgets import QComboBox, QFrame, QWidget
 
 from app.agent.compose import plain_reply
 from app.agent.reply import Reply
@@ -15,10 +14,8 @@ from app.agent.settling import LOOK_BACK, Message, closed, settled
 from app.history import Typed
 from app.ui.composer import Composer
 from app.ui.confirm import ConfirmDialog
-from app.ui.paper import save_pdf
 from app.ui.questions import show_text
 from app.ui.reply_card import reply_card
-from app.ui.report_dialog import file_name, open_report
 from app.ui.session import Session
 from app.ui.transcript import Transcript
 from app.ui.widgets import Translator, button, column, label, named, restyle, row, styled
@@ -29,6 +26,7 @@ from tools.sites.lookout import Sight
 
 NARROWEST, DRAWER_HEIGHT, ANTICIPATE_EVERY_MS = 380, 190, 300
 DRAWER_LINES = 6
+OPENED_AT_ONCE = ("get_incident_report", "get_review")
 SUGGESTIONS = ("suggest_status", "suggest_alarms", "suggest_procedure", "suggest_handover", "suggest_help")
 
 
@@ -40,6 +38,7 @@ class ChatPane(QFrame):
     history_changed = Signal()
     busy_changed = Signal(bool)
     cited = Signal(object)
+    report_opened, report_saved = Signal(object), Signal(object)
 
     def __init__(self, session: Session, text: Translator) -> None:
         super().__init__()
@@ -167,9 +166,8 @@ class ChatPane(QFrame):
         if reply.undo:
             offer("undo", "undo-2", partial(self.act, Call("undo"), undo_words, reply.undo))
         if reply.title:
-            save = partial(self._save_pdf, reply)
-            offer("open_report", "maximize-2", partial(open_report, self, self._text, reply, save))
-            offer("save_pdf", "file-down", save)
+            offer("open_report", "maximize-2", lambda: self.report_opened.emit(reply))
+            offer("save_pdf", "file-down", lambda: self.report_saved.emit(reply))
         if reply.trace or reply.outcomes:
             offer("copy", "copy", lambda: QGuiApplication.clipboard().setText(reply.text))
         has_acted = reply.outcomes or any(call.kind == "desk" for call in reply.calls)
@@ -183,13 +181,6 @@ class ChatPane(QFrame):
         tools = ", ".join(self._text(Phrase(f"tool.{call.tool}")) for call in reply.calls) or "–"
         summary = self._text(f"decided_by_{reply.decided_by}", tools=tools)
         show_text(self, self._text, self._text("why"), summary, "\n\n".join(map(str, reply.trace)))
-
-    def _save_pdf(self, reply: Reply) -> None:
-        if name := QFileDialog.getSaveFileName(self, dir=f"{file_name(reply.title)}.pdf", filter="PDF (*.pdf)")[0]:
-            saved = Phrase("window.saved", path=name)
-            self._session.files_lane.run(
-                partial(save_pdf, reply.title, reply.blocks, reply.language, Path(name)), lambda _: self.tell(saved)
-            )
 
     def _learn_names(self, sight: Sight) -> None:
         self.composer.names = [name for c in [*sight.site.cameras, *sight.site.areas] for name in (c.name, *c.aliases)]
@@ -224,6 +215,8 @@ class ChatPane(QFrame):
         self.transcript.show_draft(None)
         self._add(reply)
         self.history_changed.emit()
+        if reply.title and not reply.summary and all(call.tool in OPENED_AT_ONCE for call in reply.calls):
+            self.report_opened.emit(reply)
         waiting, self._waiting = self._waiting, None
         if reply.outcomes:
             self._session.look()

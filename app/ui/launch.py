@@ -5,14 +5,14 @@ from contextlib import ExitStack, closing
 from pathlib import Path
 
 from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer
-from PySide6.QtGui import QFontDatabase, QIcon
+from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 
 from app.home import Home
 from app.ui.main_window import MainWindow
 from app.ui.session import Session
 from app.ui.settings.dialogs import Guide
-from app.ui.theme import apply_theme
+from app.ui.theme import add_font, apply_theme, lacks_hangul
 from app.ui.widgets import Translator
 from knowledge.base.bundled import RESOURCES
 from knowledge.base.wording import UserError, explained
@@ -30,13 +30,10 @@ def dress(application: QApplication, theme: str | None = None, text_size: str = 
 
 def ensure_hangul_font(application: QApplication, session: Session) -> None:
     def install(font: bytes) -> None:
-        families = QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFontFromData(font))
-        usual = application.font()
-        usual.setFamilies([usual.family(), *families])
-        application.setFont(usual)
+        add_font(application, font)
         application.setStyleSheet(application.styleSheet())  # Styled widgets keep their font until restyled.
 
-    if not QFontDatabase.families(QFontDatabase.WritingSystem.Korean):
+    if lacks_hangul():
         session.pages_lane.run(lambda: session.page_worker.call("ingest.drawing:hangul_font"), install)
 
 

@@ -25,6 +25,7 @@ from app.ui.overdue_bar import OverdueBar
 from app.ui.page_view import PageView
 from app.ui.questions import ask_text, open_dialog, show_text
 from app.ui.reminder_bar import ReminderBar
+from app.ui.reports_view import ReportsView
 from app.ui.session import Session
 from app.ui.settings.dialogs import Guide, SettingsDialog
 from app.ui.settings.general import model_actions
@@ -64,6 +65,7 @@ class MainWindow(QMainWindow):
         self.navigation, self.model_bar = Navigation(text), ModelBar(session, text)
         self.wall = self.add_view("wall", Wall(session, text))
         self.library = self.add_view("documents", LibraryPanel(session, text))
+        self.reports = self.add_view("reports", ReportsView(session, text))
         self.tray = QSystemTrayIcon(QApplication.windowIcon(), self)
         self.tray.setVisible(QSystemTrayIcon.isSystemTrayAvailable())
         self.overdue, self.leaving = OverdueBar(session, text), Leaving(self, self.tray, session, text)
@@ -91,6 +93,14 @@ class MainWindow(QMainWindow):
         self.raise_()
         self.activateWindow()
         QApplication.alert(self)
+
+    def open_report(self, report: Reply) -> None:
+        self.reports.open(report)
+        self.show_view("reports")
+
+    def _save_report(self, report: Reply) -> None:
+        self.open_report(report)
+        self.reports.save(report, ".pdf")
 
     def open_settings(self) -> None:
         open_dialog(SettingsDialog(self.session, self._text, self), self._text("settings"))
@@ -148,6 +158,8 @@ class MainWindow(QMainWindow):
         self.library.document_chosen.connect(self._show_document)
         self.page.shown.connect(self._place_sidebar)
         self.navigation.chosen.connect(self._arrange)
+        self.chat.report_opened.connect(self.open_report)
+        self.chat.report_saved.connect(self._save_report)
         self.chat.wants_room.connect(lambda: self.show_view("chat"))
         self.wall.acted.connect(self.chat.act)
         self.site.acted.connect(self.chat.act)

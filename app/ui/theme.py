@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from string import Template
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QGuiApplication, QPalette
+from PySide6.QtGui import QColor, QFontDatabase, QGuiApplication, QPalette
 from PySide6.QtWidgets import QApplication
 
 from knowledge.base.bundled import RESOURCES, bundled_table
@@ -55,6 +55,18 @@ def apply_theme(name: str | None, text_size: str = "normal") -> None:
     assert isinstance(application, QApplication)
     application.setPalette(palette)
     application.setStyleSheet(_style_sheet())
+
+
+def lacks_hangul() -> bool:
+    return not QFontDatabase.families(QFontDatabase.WritingSystem.Korean)
+
+
+def add_font(application: QGuiApplication, font: bytes) -> None:
+    """For the letters that the usual one lacks."""
+    families = QFontDatabase.applicationFontFamilies(QFontDatabase.addApplicationFontFromData(font))
+    usual = application.font()
+    usual.setFamilies([usual.family(), *families])
+    application.setFont(usual)
 
 
 def _style_sheet() -> str:
