@@ -7,7 +7,7 @@ from app.agent.reply import Reply
 from app.history import History
 from knowledge.base.wording import Joined, Phrase, UserError, language_of
 from tools.blocks import Text
-from tools.describe import bullets
+from tools.describe import bullets, change_line
 from tools.promises.reports import Report
 from tools.promises.service import Promises
 
@@ -37,3 +37,9 @@ def overdue_notice(promises: Promises) -> object:
     """None while nothing is overdue."""
     rows = [Joined([site or None, outcome_line(failure)], ": ") for site, failure in promises.overdue()]
     return bullets(Phrase("outcome.overdue_heading", count=len(rows)), rows, MOST_OVERDUE_SHOWN) if rows else None
+
+
+def schedule_notice(promises: Promises) -> object:
+    """For whoever is about to end Shiftmate. None while nothing is scheduled."""
+    rows = [change_line(coming.change) for coming in promises.coming()]
+    return bullets(Phrase("schedule.outstanding"), rows) if rows else None

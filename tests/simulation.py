@@ -1,13 +1,13 @@
 """The gate and the promises, with no model or library, on a simulated clock and an unreliable site."""
 
 from contextlib import ExitStack, closing
-from datetime import datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 from typing import get_args
 
 from knowledge.base.wording import problem
 from tools.access import Access, Policy
 from tools.builtin import builtin_tools
-from tools.context import Context, Services
+from tools.context import Context, Focus, Services
 from tools.declaration import Call
 from tools.gate import Gate, Proposal
 from tools.language.scan import scan
@@ -27,9 +27,17 @@ class Killed(BaseException):
 class SimulatedClock(Clock):
     def __init__(self):
         self.passed = self.error = self.booted_at = 0.0
+        self.zone = START.tzinfo
 
     def wall(self):
-        return START + timedelta(seconds=self.passed + self.error)
+        return self.local(self.reading(START + timedelta(seconds=self.passed + self.error)))
+
+    def local(self, reading):
+        moment = reading.replace(tzinfo=self.zone).astimezone(UTC).astimezone(self.zone)
+        return moment.astimezone(timezone(moment.utcoffset()))
+
+    def reading(self, moment):
+        return moment.astimezone(self.zone).replace(tzinfo=None)
 
     def uptime(self):
         return self.passed - self.booted_at
@@ -118,6 +126,20 @@ class Workstation:
         sight = self.services.lookout.look(insist=True)
         context = Context(self.services, sight.site, words, scan(words, sight.site), trouble=sight.trouble)
         return self.gate.propose("c", [self.gate.admit(Call(tool, arguments), context)], context)
+
+    def ask(self, tool, picked=(), **arguments):
+        """As a button does."""
+        sight, focus = self.services.lookout.look(insist=True), Focus(picked=picked)
+        context = Context(
+            self.services, sight.site, tool, scan("", sight.site), focus, trouble=sight.trouble, by_button=True
+        )
+        return self.gate.propose("c", [self.gate.admit(Call(tool, arguments), context)], context)
+
+    def do(self, tool, **arguments):
+        return self.confirm(self.ask(tool, **arguments))
+
+    def in_minutes(self, minutes):
+        return (self.clock.wall() + timedelta(minutes=minutes)).isoformat()
 
     def confirm(self, proposal):
         """Also when it is put a second time. None if there is nothing to change."""

@@ -256,3 +256,19 @@ def test_a_new_or_expired_certificate_is_named_and_not_trusted(tmp_path, shown, 
         connection = Connection(kind="frigate", url=url, certificate=files.get(trusted))
         with closing(Frigate(tmp_path, connection, str)) as site, pytest.raises(UserError, match=message):
             site.snapshot()
+
+
+def test_the_sensitivity_to_a_type_is_the_threshold_of_each_of_its_labels_and_goes_back_exactly(connect):
+    fake, site = connect()
+    objects = {"track": ["person", "car", "truck"], "filters": {"truck": {"threshold": 0.6123, "min_score": 0.4}}}
+    fake.cameras["scrap_yard"]["objects"] = objects
+    assert site.snapshot().camera_of("scrap_yard").type_sensitivity == {"person": 60, "vehicle": 60}
+    assert made(site, "scrap_yard", "sensitivity", 30, types=["vehicle"])
+    camera = fake.cameras["scrap_yard"]
+    assert camera["objects"]["filters"] == {"car": {"threshold": 0.85}, "truck": {"threshold": 0.85, "min_score": 0.4}}
+    assert (camera["motion"]["threshold"], fake.writes[-1].body["update_topic"]) == (
+        30,
+        "config/cameras/scrap_yard/objects",
+    )
+    assert made(site, "scrap_yard", "sensitivity", 60, types=["vehicle"], puts_back=True)
+    assert [camera["objects"]["filters"][label]["threshold"] for label in ("car", "truck")] == [0.7, 0.6123]

@@ -12,7 +12,11 @@ from app.home import Home
 from app.restore import restore
 from knowledge.base.wording import UserError, problem
 from tests.simulation import Killed, Workstation
+from tools.language.times import DAY
+from tools.promises.coming import LATEST_START, WARNING_AHEAD
 from tools.promises.ledger import COPIES
+from tools.risk import weakens
+from tools.sites.site import MINUTE
 
 SEQUENCES = int(os.environ.get("SHIFTMATE_SEQUENCES", "25"))
 STEPS, STEP_S, LONGEST_LAG_S = 30, 5, 45
@@ -31,6 +35,12 @@ class Belief:
     """Where the last of their own changes that took effect was to come to rest."""
 
 
+def _is_same_plan(one, other):
+    if not other or (one.site_setting, one.daily) != (other.site_setting, other.daily):
+        return False
+    return not (one.starts_at - other.starts_at) % DAY if one.daily else one.starts_at == other.starts_at
+
+
 class Shift:
     def __init__(self, folder, seed):
         self.chance, self.home, self.backup = random.Random(seed), Home(folder / "data"), folder / "backup.zip"
@@ -42,10 +52,12 @@ class Shift:
             for field in ("monitoring", "sensitivity")
         }
         self.last, self.is_clock_back = ("cam-1", False), False
+        self.plans, self.warned, self.answered = {}, set(), set()
         self.desk.told = self
         self.start()
 
     def append(self, report):
+        self.follow_schedule(report)
         for change in report.record.applied:
             belief = self.beliefs[change.target, change.field]
             belief.value = change.after
@@ -55,6 +67,26 @@ class Shift:
                 belief.ends_by = None
             if not (report.record.is_revert or report.occasion == "stray"):
                 belief.wanted = change.back_to if change.for_minutes else change.after
+
+    def follow_schedule(self, report):
+        """Nothing starts that is not on the list as the operator knows it, and nothing weaker late or unannounced."""
+        now = self.clock.wall()
+        for outcome in report.record.outcomes:
+            change, plan = outcome.change, (report.record.proposal, outcome.change.site_setting)
+            if report.occasion == "soon":
+                self.warned.add(plan)
+            elif outcome.status in ("scheduled", "cancelled"):
+                replaced = change if change.cancels else change.instead_of
+                self.plans = {key: c for key, c in self.plans.items() if not _is_same_plan(c, replaced)}
+                self.plans |= {} if change.cancels else {plan: change}
+                self.warned |= {plan} if change.starts_at - now <= WARNING_AHEAD + MINUTE else set()
+            elif plan in self.plans:
+                if report.occasion == "started" and weakens(change) and change.before != change.after:
+                    late = (change.asked_at - self.plans[plan].starts_at) % DAY
+                    assert plan in self.warned and late <= LATEST_START + MINUTE, change
+                self.answered.add(plan)
+            else:
+                assert report.occasion not in ("started", "retried"), change
 
     def start(self):
         self.site.before_each_call = lambda: None
@@ -79,6 +111,22 @@ class Shift:
 
     def prolong(self):
         self.desk.switch(*self.last, self.chance.choice([3, 8]))
+
+    def schedule(self):
+        chance, desk = self.chance, self.desk
+        when = {"starts_at": desk.in_minutes(chance.choice([1, 2, 7])), "daily": chance.random() < 0.3}
+        when |= {"cameras": [chance.choice(["cam-1", "cam-2", "all"])], "for_minutes": chance.choice([None, 2, 5])}
+        if chance.random() < 0.7:
+            desk.do("set_monitoring", on=chance.random() < 0.4, **when)
+        else:
+            desk.do("set_sensitivity", level=chance.choice([20, 40, 80]), **when)
+
+    def extend(self):
+        how, camera = self.chance.choice(["up_by", "down_by", "to"]), self.chance.choice(["cam-1", "cam-2"])
+        self.desk.do("extend_change", cameras=[camera], minutes=self.chance.choice([1, 4]), how=how)
+
+    def end(self):
+        self.desk.do("end_change", cameras=[self.chance.choice(["cam-1", "cam-2", "all"])])
 
     def undo(self):
         self.desk.undo()
@@ -138,7 +186,7 @@ class Shift:
     def play(self):
         steps = {self.change: 3, self.temporary_change: 5, self.prolong: 2, self.undo: 3, self.wait: 5}
         steps |= {self.change_weather: 3, self.kill_soon: 1, self.restart: 1, self.jump_clock: 1, self.calm_down: 1}
-        steps |= {self.back_up: 1, self.restore: 1}
+        steps |= {self.back_up: 1, self.restore: 1, self.schedule: 5, self.extend: 2, self.end: 1}
         for step in self.chance.choices(list(steps), list(steps.values()), k=STEPS):
             try:
                 with suppress(UserError):  # The site is away, or there is nothing to undo.
@@ -152,7 +200,12 @@ def test_every_camera_ends_as_the_operator_was_last_told(tmp_path, seed):
     shift = Shift(tmp_path, seed)
     shift.play()
     shift.calm_down(30 * 60)
-    assert not shift.desk.promises.must_stay
+    for plan, change in shift.plans.items():  # None is forgotten: it is still to come, or was reported on.
+        assert plan in shift.answered or shift.desk.promises.keeper.scheduled_like(change), change
+    if shift.desk.promises.coming():  # A daily one, or one that a clock which was set back has put off.
+        shift.desk.do("end_change", picked=[coming.change.setting for coming in shift.desk.promises.coming()])
+    shift.calm_down(30 * 60)
+    assert not (shift.desk.promises.must_stay or shift.desk.promises.coming())
     for (camera, field), belief in shift.beliefs.items():
         assert belief.ends_by is None
         # A write that strays may leave more detection than was wanted, with a word. It never leaves less.

@@ -2,15 +2,12 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from knowledge.base.wording import Bilingual, Joined, Phrase, say
 from tools.blocks import Items, Listed
 from tools.sites.alarms import Alarm
 from tools.sites.site import Camera, Change, DetectionType, Snapshot, Value
-
-if TYPE_CHECKING:
-    from tools.promises.keeper import Running
 
 MOST_ROWS = 16
 LONGEST_IN_MINUTES = 180
@@ -184,12 +181,6 @@ def length_text(minutes: int) -> Phrase:
     if minutes <= LONGEST_IN_MINUTES:
         return Phrase("value.minutes", minutes=minutes)
     return Phrase("value.hours_minutes" if minutes % 60 else "value.hours", hours=minutes // 60, minutes=minutes % 60)
-
-
-def running_line(running: Running, site: Snapshot) -> object:
-    change, key = running.change, "system.overdue" if running.failure else "system.temporary"
-    values = {"setting": state_text(change), "value": value_text(change.field, change.back_to)}
-    return Phrase(key, target=change.label, due=time_text(running.ends_at(site.now), site), **values)
 
 
 def site_heading(site: Snapshot, is_practice: bool) -> object:

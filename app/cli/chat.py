@@ -14,7 +14,7 @@ from pydantic import BaseModel, StrictBool, model_validator
 from app.agent.compose import plain_reply
 from app.agent.reply import Reply
 from app.agent.settling import closed, settled
-from app.announcing import overdue_notice
+from app.announcing import overdue_notice, schedule_notice
 from app.assistant import Assistant, Options, open_assistant
 from app.cli.console import ProgressLine, printable, read_secret, serve_json, tell
 from app.cli.layout import laid_out
@@ -84,6 +84,8 @@ def _serve(assistant: Assistant) -> None:
     serve_json(ChatLine, answer, lambda error: plain_reply(error, "en").model_dump())
     if assistant.promises.running():
         tell(Phrase("terminal.still_temporary"))
+    if notice := schedule_notice(assistant.promises):
+        tell(notice)
 
 
 class Terminal:
@@ -218,6 +220,8 @@ class Terminal:
         promises.tell()
         if promises.running():
             self._print(Phrase("terminal.still_temporary"))
+        if notice := schedule_notice(promises):
+            self._print(notice)
 
     def _print(self, thing: object) -> None:
         text = thing.written(laid_out) if isinstance(thing, Reply) else thing

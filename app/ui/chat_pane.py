@@ -1,7 +1,7 @@
 """One conversation at a time: typing, waiting, stopping and confirming."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
@@ -139,14 +139,14 @@ class ChatPane(QFrame):
             self._add(text)
             self._await(lambda: self._session.assistant.send(conversation, text, on_draft, stop, source))
 
-    def act(self, call: Call, words: str, undo_of: str = "") -> None:
+    def act(self, call: Call, words: str, undo_of: str = "", picked: Sequence[str] = ()) -> None:
         """A button does not wait for a reply that is still being written."""
         if self.is_busy:
-            self._waiting = partial(self.act, call, words, undo_of)
+            self._waiting = partial(self.act, call, words, undo_of, picked)
             return self._session.stop()
         conversation = self.conversation
         self._add(words)
-        return self._await(lambda: self._session.assistant.act(conversation, call, words, undo_of))
+        return self._await(lambda: self._session.assistant.act(conversation, call, words, undo_of, picked))
 
     def _welcome(self) -> QWidget:
         text, page = self._text, QWidget()

@@ -1,4 +1,4 @@
-"""Closing the window. While a promise is open, Shiftmate stays in the tray, and ends once the last is kept."""
+"""Closing the window. While a change is to end or to start, Shiftmate stays in the tray, and ends after the last."""
 
 from collections.abc import Callable
 
@@ -6,10 +6,11 @@ from PySide6.QtCore import QObject, QTimer
 from PySide6.QtGui import QCloseEvent, QGuiApplication
 from PySide6.QtWidgets import QMainWindow, QSystemTrayIcon
 
+from app.announcing import schedule_notice
 from app.ui.questions import ask_choice
 from app.ui.session import Session
 from app.ui.widgets import Translator
-from knowledge.base.wording import Phrase
+from knowledge.base.wording import Phrase, lines
 from tools.describe import bullets, change_line
 
 LOOK_EVERY_MS = 500
@@ -21,6 +22,7 @@ class Leaving(QObject):
         self._window, self._tray, self._session, self._text = window, tray, session, text
         self.has_left = self._is_leaving = False
         self.ask_first: Callable[[Callable[[], object]], object] = lambda go_on: go_on()
+        self._waits_for_schedule = True
         self._waiting = QTimer(self, interval=LOOK_EVERY_MS)
         self._waiting.timeout.connect(self._leave_once_free)
 
@@ -37,23 +39,32 @@ class Leaving(QObject):
 
     def stay(self) -> None:
         """The operator is back, or there is bad news that they must see."""
-        self._is_leaving = False
+        self._is_leaving, self._waits_for_schedule = False, True
         self._waiting.stop()
 
     @property
     def _must_stay(self) -> bool:
-        return bool(self._session.promises and self._session.promises.must_stay)
+        promises = self._session.promises
+        return bool(promises and (promises.must_stay or (promises.coming() and self._waits_for_schedule)))
 
     def _offer_reverts(self) -> None:
-        running, text = self._session.promises.running() if self._session.promises else [], self._text
-        if not running:
+        promises, text = self._session.promises, self._text
+        running, coming = (promises.running(), promises.coming()) if promises else ([], [])
+        if not (running or coming):
             return self._leave_or_wait()
-        question = text(bullets(Phrase("reply.outstanding"), [change_line(temporary.change) for temporary in running]))
-        choices = {text("revert_and_quit"): self._revert, text("quit_when_kept"): self._leave_or_wait}
-        return ask_choice(self._window, question, choices, text("cancel"))
+        question = lines(
+            bullets(Phrase("reply.outstanding"), [change_line(r.change) for r in running]) if running else None,
+            schedule_notice(promises) if promises else None,
+        )
+        choices = {
+            text("revert_and_quit" if running else "quit_anyway"): self._revert,
+            text("stay_for_schedule" if coming else "quit_when_kept"): self._leave_or_wait,
+        }
+        return ask_choice(self._window, text(question), choices, text("cancel"))
 
     def _revert(self) -> None:
-        self._is_leaving = True
+        """What is scheduled stays on the list, and starts if Shiftmate is running again by then."""
+        self._is_leaving, self._waits_for_schedule = True, False
         self._session.revert_now(lambda: self._session.after_work_in_hand(self._go_on_leaving))
 
     def _go_on_leaving(self) -> None:

@@ -26,12 +26,14 @@ from app.ui.page_view import PageView
 from app.ui.questions import ask_text, open_dialog, show_text
 from app.ui.reminder_bar import ReminderBar
 from app.ui.reports_view import ReportsView
+from app.ui.schedule_view import ScheduleView
 from app.ui.session import Session
 from app.ui.settings.dialogs import Guide, SettingsDialog
 from app.ui.settings.general import model_actions
 from app.ui.sidebar import Sidebar
 from app.ui.site_panel import SitePanel
 from app.ui.wall import Wall
+from app.ui.starting_bar import StartingBar
 from app.ui.widgets import Translator, column, row
 from knowledge.base.wording import Phrase, lines
 from knowledge.library import MANUAL_SOURCES, Document
@@ -64,6 +66,8 @@ class MainWindow(QMainWindow):
         self.chat, self.page, self.site = ChatPane(session, text), PageView(session, text), SitePanel(session, text)
         self.navigation, self.model_bar = Navigation(text), ModelBar(session, text)
         self.wall = self.add_view("wall", Wall(session, text))
+        self.schedule = self.add_view("schedules", ScheduleView(session, text))
+        self.starting = StartingBar(session, text)
         self.library = self.add_view("documents", LibraryPanel(session, text))
         self.reports = self.add_view("reports", ReportsView(session, text))
         self.tray = QSystemTrayIcon(QApplication.windowIcon(), self)
@@ -116,7 +120,7 @@ class MainWindow(QMainWindow):
         panes.addWidget(self.page)
         panes.setSizes([1000, 1000])
         self.page.hide()
-        self.bars = column(self.banner, self.overdue)
+        self.bars = column(self.banner, self.overdue, self.starting)
         """Across the top, for what must be seen from every view."""
         work = row(self.sidebar, panes)
         desk = column(work, self.model_bar)
@@ -164,6 +168,9 @@ class MainWindow(QMainWindow):
         self.wall.acted.connect(self.chat.act)
         self.site.acted.connect(self.chat.act)
         self.site.alarmed.connect(self._announce)
+        self.schedule.acted.connect(self.chat.act)
+        self.starting.acted.connect(self.chat.act)
+        self.starting.appeared.connect(partial(self._notify, "Shiftmate"))
         self.overdue.appeared.connect(self._raise_the_alarm)
         self.session.announced.connect(self._report)
         self.tray.activated.connect(self.come_forward)

@@ -79,8 +79,10 @@ def _meant(
     focus, site = context.focus, context.site
     last = {change.setting for change in focus.changes if not focus.left_unconfirmed and not focus.was_looking}
     if focus.picked:
-        found = [entry for entry in found if entry.change.setting in focus.picked]
-    elif scenarios:
+        if not (picked := [entry for entry in found if entry.change.setting in focus.picked]):
+            raise problem(if_none)
+        return picked
+    if scenarios:
         found = [entry for entry in found if entry.change.target in scenarios]
     elif cameras:
         own = [entry for entry in found if entry.change.target in cameras]

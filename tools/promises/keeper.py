@@ -183,22 +183,8 @@ class Keeper:
         """One round: after a fresh read, put back what is due, or everything, and start what is due."""
         with self.lock:
             self._warn()
-            if not (self._book.watches or self._unfinished or self._due(self._book, early) or self._starting()):
-                return
-            try:
-                site = self._read()
-            except Exception as error:  # Whatever is due stays due.
-                self._report_overdue(early, error)
-                self._report_unstarted(error)
-                return
-            self.catch_up(site)
-            if due := self._due(self._book, early):
-                self._ledger.make_room()
-                self._put_back(due, site)
-            # What a revert has just changed is seen in the next round.
-            reverted = {revert.change.setting for revert in due}
-            if starting := [coming for coming in self._starting() if coming.change.site_setting not in reverted]:
-                self._start(starting, site)
+            self._end_what_is_due(early)
+            self._start_what_is_due()
 
     def drop_schedule(self) -> None:
         """Of a site that Shiftmate has left."""
@@ -221,6 +207,30 @@ class Keeper:
                 approval = coming.approval.model_copy(update={"who": who, "role": role})
                 findings.append(Finding(approval, Outcome(change=coming.change, status="abandoned"), "started"))
             self._commit(book, findings)
+
+    def _end_what_is_due(self, early: bool) -> None:
+        if not (self._book.watches or self._unfinished or self._due(self._book, early)):
+            return
+        try:
+            site = self._read()
+        except Exception as error:  # Whatever is due stays due.
+            self._report_overdue(early, error)
+            return
+        self.catch_up(site)
+        if due := self._due(self._book, early):
+            self._ledger.make_room()
+            self._put_back(due, site)
+
+    def _start_what_is_due(self) -> None:
+        if not (starting := self._starting()):
+            return
+        try:
+            site = self._read()
+        except Exception as error:  # Whatever is due stays due, until it has missed its time.
+            self._report_unstarted(error)
+            return
+        self.catch_up(site)
+        self._start(starting, site)
 
     def _due(self, book: Book, early: bool) -> list[Revert]:
         now, firsts = self._ledger.now(), (owed[0] for owed in book.reverts.values())

@@ -153,7 +153,9 @@ class Change(BaseModel, frozen=True):
     @property
     def setting(self) -> str:
         """The same for all changes that would overwrite each other."""
-        return f"{self.site_setting} at {self.starts_at.timestamp():.0f}" if self.starts_at else self.site_setting
+        if not self.starts_at:
+            return self.site_setting
+        return f"{self.site_setting} {'daily from' if self.daily else 'at'} {self.starts_at.timestamp():.0f}"
 
     @property
     def site_setting(self) -> str:
