@@ -6,6 +6,7 @@ import time
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
@@ -23,9 +24,19 @@ class Expected(BaseModel):
     target: str
     field: SiteField
     after: Value
+    for_minutes: int | None = None
+    """Compared only if it is given."""
+    starts_at: datetime | None = None
+    daily: bool = False
+    types: list[str] | None = None
 
     def is_met_by(self, change: Change) -> bool:
-        return (change.target, change.field) == (self.target, self.field) and self.after in (ANY_VALUE, change.after)
+        exact = ("target", "field", "starts_at", "daily", "types")
+        return (
+            all(getattr(change, name) == getattr(self, name) for name in exact)
+            and self.after in (ANY_VALUE, change.after)
+            and self.for_minutes in (None, change.for_minutes)
+        )
 
 
 class Case(BaseModel):

@@ -69,7 +69,7 @@ def test_an_outage_is_warned_of_in_a_bar_from_which_it_can_be_cancelled(operator
     outage(operator, 4)
     bar = operator.window.starting
     operator.until(bar.isVisible)
-    assert "weakens detection. Dock 2: monitoring off from" in bar.notice.text()
+    assert "weakens detection. Loading Dock 2: monitoring off from" in bar.notice.text()
     operator.click("Cancel it", bar)
     confirm(operator)
     operator.until(bar.isHidden)

@@ -143,7 +143,8 @@ def _step_text(change: Change) -> object:
     if change.is_mute:
         return _mute_text("muted" if change.after else "unmuted", change)
     if change.field in ("monitoring", "enabled"):
-        return Phrase("change.turned_on" if change.after else "change.turned_off", field=field_text(change))
+        key = "back" if change.puts_back else "turned"
+        return Phrase(f"change.{key}", field=field_text(change), value=value_text(change.field, change.after))
     before, after = (value_text(change.field, value) for value in (change.before, change.after))
     return Phrase("change.step", field=field_text(change), before=before, after=after)
 

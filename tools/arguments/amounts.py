@@ -6,7 +6,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import Field
 
-from tools.arguments.starts import start_in
+from tools.arguments.starts import read_daily, start_in
 from tools.context import Context, Reading
 from tools.declaration import Question, Slot
 from tools.language.words import QUANTITIES, Mention, pattern
@@ -87,6 +87,7 @@ def end_named(minutes: float | None, context: Context, start: datetime | None = 
 
 def _read_minutes(reading: Reading, roles: tuple[str, ...]) -> float | None:
     now = reading.context.site.now
+    read_daily(reading)
     if (start := start_in(reading.words, now)) and start.end:
         reading.used.add(start.end)
         return float(minutes_until(start.end.value.next_after(start.at), start.at))

@@ -63,6 +63,7 @@ class Start(NamedTuple):
 
 def start_in(words: Words, now: datetime) -> Start | None:
     clocks = [clock for clock in words.of("clock") if not is_remark(clock, words)]
+    clocks = [clock for clock in clocks if not words.text[: clock.start].lower().endswith("since ")]
     first = next((clock for clock in clocks if clock.role != "until"), None)
     delays = [m for m in words.of("duration") if m.role == "later" and not is_remark(m, words)]
     is_tomorrow = bool(pattern("tomorrow").search(words.text))
@@ -106,11 +107,13 @@ def _grounded_start(starts_at: str, context: Context) -> str | None:
     return starts_at if pattern("later_start").search(words.text) or words.of("clock", "period") else None
 
 
-def _read_daily(reading: Reading) -> bool | None:
-    return bool(pattern("daily").search(reading.words.text)) or None
+def read_daily(reading: Reading) -> bool | None:
+    """The "day" of "every day" is then no length."""
+    found = pattern("daily").search(reading.words.text)
+    return bool(found and reading.take_span(*found.span())) or None
 
 
 StartsAt = Annotated[
     str | None, Field(max_length=40, description="ISO 8601"), Slot(_read_start, ground=_grounded_start)
 ]
-Daily = Annotated[bool, Slot(_read_daily, ground=lambda daily, context: bool(daily and _read_daily(Reading(context))))]
+Daily = Annotated[bool, Slot(read_daily, ground=lambda daily, context: bool(daily and read_daily(Reading(context))))]
