@@ -8,11 +8,6 @@ from tools.schedule import Entry
 from tools.sites.site import minutes_until
 
 
-def entry_line(entry: Entry, now: datetime) -> object:
-    overdue = Phrase("schedule.overdue") if entry.failure else None
-    return Joined([Joined([entry.change.label, entry_text(entry, now)], ": "), overdue], " · ")
-
-
 def entry_text(entry: Entry, now: datetime) -> object:
     change = entry.change
     if not entry.is_running or not entry.ends_at:

@@ -32,8 +32,8 @@ from app.ui.settings.dialogs import Guide, SettingsDialog
 from app.ui.settings.general import model_actions
 from app.ui.sidebar import Sidebar
 from app.ui.site_panel import SitePanel
-from app.ui.wall import Wall
 from app.ui.starting_bar import StartingBar
+from app.ui.wall import Wall
 from app.ui.widgets import Translator, column, row
 from knowledge.base.wording import Phrase, lines
 from knowledge.library import MANUAL_SOURCES, Document
