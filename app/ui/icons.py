@@ -54,11 +54,11 @@ class _Themed(QIconEngine):
         draw_icon(painter, self._name, colour("faint" if mode == QIcon.Mode.Disabled else self._shade), place)
 
     def pixmap(self, size: QSize, mode: QIcon.Mode, state: QIcon.State) -> QPixmap:
-        side = min(size.width(), size.height())
-        drawn = QPixmap(side, side)
+        """Any width beyond a square is left empty, as a gap before a button's text."""
+        drawn, side = QPixmap(size), min(size.width(), size.height())
         drawn.fill(Qt.GlobalColor.transparent)
         with QPainter(drawn) as painter:
-            self.paint(painter, drawn.rect(), mode, state)
+            self.paint(painter, QRect(0, (size.height() - side) // 2, side, side), mode, state)
         return drawn
 
     def clone(self) -> QIconEngine:

@@ -12,7 +12,7 @@ type Rows = Table | Facts | Items | Checklist
 
 # The colours are translucent, so that they suit either theme, and paper.
 CELL = "padding: 4px 8px 4px 6px"
-RULED = f"{CELL}; border-bottom: 1px solid #40808890"
+RULED = f"{CELL}; vertical-align: middle; border-bottom: 1px solid #40808890"
 HEADER = f"{CELL}; background-color: #26808890; font-weight: 700; font-size: small"
 SHADES: dict[Tone, str] = {"good": "#2230a050", "warning": "#2ee0a000", "emergency": "#30e03020"}
 SHORT = 14  # characters; a cell this short, such as a time, is not broken over lines

@@ -20,10 +20,11 @@ from PySide6.QtWidgets import (
 )
 
 from app.ui.icons import icon
+from app.ui.theme import scaled
 from knowledge.base.visible import displayable
 from knowledge.base.wording import Language, Phrase, say
 
-VIEW_MARGIN = 16
+VIEW_MARGIN, ICON_SIZE, ICON_GAP = 16, 15, 3
 RICH_WIDTH, ROOM_FOR_HANGUL = 300, 1.15
 ICON_SHADES = {"primary": "on_colour", "danger": "on_colour", "link": "link", "quiet": "dim"}
 
@@ -188,6 +189,7 @@ def button(text: str, on_click: Callable[[], object], style: str = "", icon_name
     widget = styled(QPushButton(displayable(text).replace("&", "&&"), autoDefault=False), style)
     if icon_name:
         widget.setIcon(icon(icon_name, ICON_SHADES.get(style, "text")))
+        widget.setIconSize(QSize(scaled(ICON_SIZE) + (ICON_GAP if text else 0), scaled(ICON_SIZE)))
     widget.setCursor(Qt.CursorShape.PointingHandCursor)
     widget.clicked.connect(lambda: on_click())
     return widget
