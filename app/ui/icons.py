@@ -69,7 +69,7 @@ class Glyph(QLabel):
     """An icon beside a label. It is as tall as a line of its text, and has that text's colour unless given a shade."""
 
     def __init__(self, name: str, shade: str = "", times: float = 1) -> None:
-        super().__init__()
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
         self._name, self._shade, self._times = name, shade, times
 
     def set_icon(self, name: str, shade: str = "") -> None:

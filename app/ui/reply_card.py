@@ -25,7 +25,7 @@ class TimeLabel(QLabel):
     """The transcript words it, since that depends on the day."""
 
     def __init__(self, at: datetime | None) -> None:
-        super().__init__()
+        super().__init__(textFormat=Qt.TextFormat.PlainText)
         self.setObjectName("time")
         self.at = at
 
