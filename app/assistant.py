@@ -104,6 +104,7 @@ class Assistant:
         self._threads: list[threading.Thread] = []
         self.use_model(running)
         self.prepare_imports()
+        self._in_background(self._read_procedures)
 
     def close(self) -> None:
         self._closing.set()
@@ -299,6 +300,11 @@ class Assistant:
         with self.documents.jobs.paused(), self.read_ahead.paused():
             yield
             self.anticipate(conversation, "")
+
+    def _read_procedures(self) -> None:
+        """So that the first alarm does not wait for it."""
+        with suppress(UserError):
+            self.procedures.shelf.handbooks(self._closing)
 
     def _decline(self, conversation: str) -> bool:
         with suppress(UserError):  # It is declined even if that cannot be recorded.

@@ -12,7 +12,7 @@ from itertools import pairwise
 from knowledge.markers import ITEM, heading_depth, mark, step_of
 from knowledge.pages import Block, Page, size_of
 
-LONGEST_TITLE, MOST_WORDS_IN_TITLE = 70, 9
+LONGEST_TITLE, LONGEST_QUESTION, MOST_WORDS_IN_TITLE = 70, 120, 9
 INDENT = 0.012  # of the page's width
 BRACKETED = re.compile(r"[\[<【〈《].*[\]>】〉》]")
 RULE = re.compile(r"[-=_*~─━]{3,}")
@@ -83,6 +83,8 @@ def sections_of(pages: Iterable[Page]) -> list[Section]:
     path: list[Section] = []
     for section, following in pairwise([*sections, None]):
         assert section
+        if _is_last_step(section, following, path):
+            section.block = section.block._replace(kind="text")
         section.is_title = section.block.kind == "heading" or _looks_like_title(section, following, path)
         del path[_depth_of(section, path) :]
         if path:
@@ -103,6 +105,14 @@ def _lines(pages: Iterable[Page]) -> Iterator[Section]:
                 yield Section(block, page, header=header)
 
 
+def _is_last_step(section: Section, following: Section | None, path: list[Section]) -> bool:
+    """With a remark below it, the next item of a list can pass for a heading."""
+    if section.block.kind != "heading" or not (following and following.marker) or following.number:
+        return False
+    before = [other for other in path if _is_next_after(section, other)]
+    return bool(before) and not any(other.is_title for other in before)
+
+
 def _is_phrase(section: Section) -> bool:
     text = section.words
     return (
@@ -115,6 +125,8 @@ def _is_phrase(section: Section) -> bool:
 
 
 def _looks_like_title(section: Section, following: Section | None, path: list[Section]) -> bool:
+    if following and section.text.endswith("?") and not (section.marker or section.is_row):
+        return size_of(section.text) <= LONGEST_QUESTION
     if not following or not _is_phrase(section):
         return False
     if not section.marker:

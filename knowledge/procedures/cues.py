@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 from operator import getitem
 
 from knowledge.base.bundled import bundled_table
@@ -44,19 +44,22 @@ class Event:
 
     @property
     def with_wider(self) -> list[Event]:
-        return [self, *map(event, self.case_of)]
+        return [self, *map(event_called, self.case_of)]
 
 
 @cache
-def event(name: str) -> Event:
+def event_called(name: str) -> Event:
     """A type that only the site's detector knows goes by its own label."""
     entry = CUES["events"].get(name) or {
         "names": rf"\b{'[-_ ]'.join(map(re.escape, name.split('_')))}s?\b",
         "is_a_thing": True,
     }
-    names, unlike, signs = (re.compile(entry.get(key, NEVER), re.IGNORECASE) for key in ("names", "unlike", "signs"))
+    names, unlike, signs = (
+        re.compile(entry.get(key, NEVER), re.IGNORECASE | re.MULTILINE) for key in ("names", "unlike", "signs")
+    )
     return Event(name, names, unlike, signs, tuple(entry.get("case_of", ())), entry.get("is_a_thing", False))
 
 
-def events_named_in(text: str) -> set[str]:
-    return {name for name in CUES["events"] if event(name).is_named_in(text)}
+@lru_cache(1024)
+def events_named_in(text: str) -> frozenset[str]:
+    return frozenset(name for name in CUES["events"] if event_called(name).is_named_in(text))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from knowledge.pages import Citation, size_of
 from knowledge.procedures.cues import Event, cue, events_named_in, sentences_of
@@ -14,7 +15,7 @@ from knowledge.sections import Section
 
 LONGEST_ENTRY, LONGEST_NAME = 160, 60  # in Latin characters
 ENGLISH_NAME = re.compile(
-    r"\b(?:the|to|call|ring|phone|radio|page|notify|inform|tell|alert|contact|and|then|or) "
+    r"\b(?:the|an?|to|call|ring|phone|radio|page|notify|inform|tell|alert|contact|and|then|or) "
     r"(?!.*\b(?:the|to|call|ring|then) )(?P<name>[a-z][\w&/' -]{2,40}?)"
     r"(?: (?:at once|immediately|first))?(?:,? (?:on|at|via)|,|:)? \(?(?:(?:ext|extension|tel|radio|phone)\.? ?)?$",
     re.IGNORECASE,
@@ -78,13 +79,29 @@ def statements_in(section: Section, source: Citation | None, is_whole_procedure:
 
 def is_under(section: Section, purpose: str) -> bool:
     owner = next((above for above in section.above() if above.is_title or above.is_lead_in), None)
-    return bool(cue(purpose).search(section.header) or (owner and cue(purpose).search(owner.words)))
+    return _says(purpose, section.header) or bool(owner and _says(purpose, owner.words))
+
+
+@lru_cache(64)
+def _says(purpose: str, title: str) -> bool:
+    return bool(cue(purpose).search(title))
+
+
+def is_listed_contact(section: Section) -> bool:
+    return size_of(section.words) <= LONGEST_ENTRY and is_under(section, "contacts_title")
+
+
+def is_general_duty(section: Section) -> bool:
+    if section.is_title or not (is_under(section, "reporting_title") or is_under(section, "contacts_title")):
+        return False
+    procedures = [above for above in section.above() if above.is_title][1:2]
+    return not any(title.parent and events_named_in(title.words) - {"emergency"} for title in procedures)
 
 
 def entry_in(section: Section, source: Citation | None) -> Entry | None:
     text = section.words
-    number = size_of(text) <= LONGEST_ENTRY and cue("phone").search(text)
-    if not number or not is_under(section, "contacts_title") or cue("call").match(text):
+    number = cue("phone").search(text)
+    if not number or cue("call").match(text):
         return None
     cells = [cell for cell in text.split("\t") if re.search(r"\w", cell)]
     names = [cell for cell in cells if re.search(r"[^\W\d]{2}", cell)] if section.is_row else [text[: number.start()]]
@@ -97,11 +114,11 @@ def entry_in(section: Section, source: Citation | None) -> Entry | None:
 
 
 def calls_in(statements: Iterable[Statement]) -> list[Quoted]:
-    """A sentence with a number counts even if its verb is "have" or "ask"."""
+    """A sentence with a number to dial counts even if its verb is "have" or "ask"."""
     return _each_once(
         Quoted(s.text, s.source)
         for s in statements
-        if s.contact or (not s.section.is_title and (s.is_call or any(_names_with_numbers(s.text))))
+        if s.contact or (not s.section.is_title and (s.is_call or any(_dialled_in(s.text))))
     )
 
 
@@ -109,27 +126,30 @@ def contacts_for(statements: Sequence[Statement], directory: Sequence[Entry]) ->
     """In the order in which the procedure names them. A number in the procedure prevails over the list's."""
     contacts: dict[str, Quoted] = {}
     for statement in statements:
-        text, found = statement.contact or statement.text, list[tuple[int, str, Quoted]]()
-        named = list(_names_with_numbers(text))
-        for number in cue("phone").finditer(text):
-            listed = [entry for entry in directory if number[0] in cue("phone").findall(entry.quoted.text)]
-            own = next((Quoted(said, statement.source) for start, said in named if start == number.start()), None)
-            entry = next((entry for entry in listed if _place_of(entry.name, text) is not None), None)
-            quoted = entry.quoted if entry else own or (listed[0].quoted if len(listed) == 1 else None)
-            if not quoted and statement.contact:
-                quoted = Quoted(statement.contact, statement.source)
-            if quoted:
-                found.append((number.start(), number[0], quoted))
-        if statement.contact or statement.is_call:
-            for entry in _named_in(text, directory):
-                if not any(
-                    _place_of(entry.name, known.text) is not None
-                    for known in [*contacts.values(), *(f[2] for f in found)]
-                ):
-                    found.append((_place_of(entry.name, text) or 0, entry.name, entry.quoted))
-        for _, key, quoted in sorted(found, key=lambda item: item[0]):
-            contacts.setdefault(key, quoted)
-    return _each_once(contacts.values())
+        text = statement.contact or statement.text
+        found = dict(_numbered_contacts(statement, directory))
+        if statement.contact or statement.is_call or cue("action").search(text):
+            known = " | ".join(quoted.text for quoted in [*contacts.values(), *found.values()])
+            unknown = (entry for entry in _named_in(text, directory) if _place_of(entry.name, known) is None)
+            found |= {_place_of(entry.name, text) or 0: entry.quoted for entry in unknown}
+        for _, quoted in sorted(found.items()):
+            contacts.setdefault(" ".join(cue("phone").findall(quoted.text)), quoted)
+    return list(contacts.values())
+
+
+def _numbered_contacts(statement: Statement, directory: Sequence[Entry]) -> Iterator[tuple[int, Quoted]]:
+    """For each number in it, where it starts, and whose it is."""
+    text = statement.contact or statement.text
+    dialled = {number.start() for number in _dialled_in(text)}
+    for number in cue("phone").finditer(text):
+        listed = [entry for entry in directory if number[0] in cue("phone").findall(entry.quoted.text)]
+        named = [entry for entry in listed if _place_of(entry.name, text) is not None]
+        if entries := named or (listed if len(listed) == 1 else []):
+            yield number.start(), entries[0].quoted
+        elif statement.contact:
+            yield number.start(), Quoted(text, statement.source)
+        elif number.start() in dialled:
+            yield number.start(), Quoted(_with_name(number), statement.source)
 
 
 def _named_in(text: str, directory: Sequence[Entry]) -> list[Entry]:
@@ -148,16 +168,20 @@ def _place_of(name: str, text: str) -> int | None:
     return found.start() if found else None
 
 
-def _names_with_numbers(text: str) -> Iterator[tuple[int, str]]:
-    """Where each number starts, and the words from its owner's name to its end."""
+def _dialled_in(text: str) -> Iterator[re.Match[str]]:
     for number in cue("phone").finditer(text):
-        before = text[: number.start()]
-        is_dialled = re.search(
-            r"(?:\b(?:on|at|via|ext\.?|extension|tel\.?|radio) |[(:] ?|내선 ?|전화 ?|☎ ?)$", before, re.IGNORECASE
-        )
-        if is_dialled and (name := KOREAN_NAME.search(before) or ENGLISH_NAME.search(before)):
-            said = text[name.start("name") : number.end()]
-            yield number.start(), said + ")" * (said.count("(") > said.count(")"))
+        if cue("dialled").search(text[: number.start()]) or cue("dialled_after").match(text, number.end()):
+            yield number
+
+
+def _with_name(number: re.Match[str]) -> str:
+    """The words from its owner's name to its end."""
+    before = number.string[: number.start()]
+    name = KOREAN_NAME.search(before) or ENGLISH_NAME.search(before)
+    if not name or cue("action").fullmatch(name["name"]):
+        return number[0]
+    said = number.string[name.start("name") : number.end()]
+    return said + ")" * (said.count("(") > said.count(")"))
 
 
 def duties_about(event: Event, statements: Sequence[Statement], is_own_document: bool) -> list[Statement]:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Self
 
+from knowledge.base.wording import language_of
 from knowledge.library import Document
 from knowledge.pages import Citation, Page
 from knowledge.procedures import data_sheets, duties
-from knowledge.procedures.cues import Event, events_named_in
-from knowledge.procedures.matching import label_of, own_parts, points_for
+from knowledge.procedures.cues import CUES, Event, cue, event_called
+from knowledge.procedures.matching import label_of, own_parts, points_for, telling_words
 from knowledge.procedures.procedure import Procedure
 from knowledge.procedures.steps import contents_of
 from knowledge.sections import Section, sections_of
@@ -17,42 +19,68 @@ class Handbook:
     def __init__(self, title: str, pages: Iterable[Page], document: Document | None = None) -> None:
         """Without a document it has no pages to cite."""
         self.title, self.document, self.sections = title, document, sections_of(pages)
+        self.language = language_of(" ".join(section.text for section in self.sections[:20]))
+        self.is_for_desk = bool(cue("desk").search(" ".join([title, *(s.text for s in self.sections[:2])])))
         self.is_data_sheet = data_sheets.is_data_sheet(self.sections)
         self.substances = data_sheets.substance_names(self.sections) if self.is_data_sheet else []
         self.first_aid = data_sheets.first_aid_in(self.sections) if self.is_data_sheet else None
         self._responses: dict[str, list[tuple[float, Section]]] = {}
 
     def responses_to(self, event: Event) -> list[tuple[float, Section]]:
-        """Each with its points. A data sheet speaks for its substance alone, and never for the site."""
+        """Each with its points."""
         if event.name not in self._responses:
-            sections = [] if self.is_data_sheet else self.sections
-            scored = ((points_for(section, event, self.title), section) for section in sections)
+            named = (section for section, words in self._candidates if event.names.search(words))
+            scored = ((points_for(section, event, self.title), section) for section in named)
             self._responses[event.name] = [(p, section) for p, section in scored if p and contents_of(section).steps]
         return self._responses[event.name]
 
     @cached_property
+    def _candidates(self) -> list[tuple[Section, str]]:
+        return [(section, words) for section in self._for_the_site if (words := telling_words(section, self.title))]
+
+    @property
+    def _for_the_site(self) -> list[Section]:
+        """A data sheet speaks for its substance alone."""
+        return [] if self.is_data_sheet else self.sections
+
+    @cached_property
     def directory(self) -> list[duties.Entry]:
-        listed = [] if self.is_data_sheet else [s for s in self.sections if duties.is_under(s, "contacts_title")]
+        listed = (section for section in self._for_the_site if duties.is_listed_contact(section))
         return [entry for section in listed if (entry := duties.entry_in(section, self.citation([section])))]
 
     @cached_property
     def reporting(self) -> list[duties.Statement]:
-        """What its sections on reporting and its lists of contacts say."""
-        purposes = ("reporting_title", "contacts_title")
+        """What its sections on reporting and its lists of contacts say, apart from any within one event's procedure."""
         return [
             statement
-            for section in ([] if self.is_data_sheet else self.sections)
-            if not section.is_title and any(duties.is_under(section, purpose) for purpose in purposes)
+            for section in self._for_the_site
+            if duties.is_general_duty(section) and not cue("statute").search(section.text)
             for statement in duties.statements_in(section, self.citation([section]))
         ]
+
+    def abridged(self) -> Self:
+        """Without all that cannot answer unless someone picks it, so that a large library takes little memory."""
+        found = [section for name in CUES["events"] for _, section in self.responses_to(event_called(name))]
+        # For the types that only the site's detector knows
+        found += [
+            section for section, _ in self._candidates if cue("sighting").search(label_of(section)) and section.parent
+        ]
+        found += [*(statement.section for statement in self.reporting), *filter(None, [self.first_aid])]
+        _ = self.directory
+        wanted = {part for section in found for part in (*section.above(), *section.walk())}
+        self.sections = [section for section in self.sections if section in wanted]
+        self._candidates = [candidate for candidate in self._candidates if candidate[0] in wanted]
+        for section in self.sections:
+            section.children = [child for child in section.children if child in wanted]
+        return self
 
     def procedure(self, section: Section, event: Event | None, others: Sequence[Handbook] = ()) -> Procedure:
         """Whom to tell and by when may stand elsewhere in this document or, failing that, in the others."""
         parts = [section, *(part for child in own_parts(section) for part in child.walk())]
         own = [s for part in parts for s in duties.statements_in(part, self.citation([part]), section.is_row)]
-        elsewhere = self._duties_elsewhere(event, others) if event else []
+        elsewhere = [s for s in self._duties_elsewhere(event, own, others) if s.section not in parts] if event else []
         deadlines = [limit for s in own if (limit := s.limit)] or [limit for s in elsewhere if (limit := s.limit)]
-        telling = [*own, *(statement for statement in elsewhere if statement.section not in parts)]
+        telling = [*own, *elsewhere]
         directory = [entry for book in (self, *others) for entry in book.directory]
         pages = dict.fromkeys(part.page.number for part in parts)
         sources = (self.citation([part for part in parts if part.page.number == number]) for number in pages)
@@ -69,17 +97,17 @@ class Handbook:
             deadlines,
         )
 
-    def _duties_elsewhere(self, event: Event, others: Sequence[Handbook]) -> list[duties.Statement]:
-        for book in (self, *others):
-            # Another procedure's part on reporting is its own.
-            general = [s for s in book.reporting if not book.is_in_a_procedure(s.section)]
-            if found := duties.duties_about(event, general, is_own_document=book is self):
-                return found
-        return []
-
-    def is_in_a_procedure(self, section: Section) -> bool:
-        owners = [above for above in section.above() if above.is_title][1:2]
-        return any(owner.parent and events_named_in(owner.words) - {"emergency"} for owner in owners)
+    def _duties_elsewhere(
+        self, event: Event, own: Sequence[duties.Statement], others: Sequence[Handbook]
+    ) -> list[duties.Statement]:
+        """Another document only fills a gap."""
+        found = duties.duties_about(event, self.reporting, is_own_document=True)
+        lacks_limit, lacks_call = not any(s.limit for s in (*own, *found)), not duties.calls_in([*own, *found])
+        for book in others if lacks_limit or lacks_call else ():
+            about = duties.duties_about(event, book.reporting, is_own_document=False)
+            if wanted := [s for s in about if (lacks_limit and s.limit) or (lacks_call and s.contact)]:
+                return found + wanted
+        return found
 
     def citation(self, parts: Sequence[Section]) -> Citation | None:
         """Of sections on one page."""

@@ -6,14 +6,21 @@ from pathlib import Path
 
 from knowledge.markers import mark
 from knowledge.pages import size_of
-from knowledge.procedures.cues import Event, cue, events_named_in
+from knowledge.procedures.cues import Event, cue, event_called, events_named_in
 from knowledge.sections import Section
 from knowledge.terms import STOP_WORDS
 
 LABEL = re.compile(r"([^:：.]{2,70}?)(?:\s?[:：]|\s[-–—→]\s|\.(?=\s))")
 LONGEST_LABEL, LONGEST_PROCEDURE = 90, 5000  # in Latin characters
 MOST_WORDS_IN_RUN_IN = 6
-MOST_OTHER_WORDS, LONGEST_OPENING = 3, 200
+MOST_OTHER_WORDS = 3
+MOST_QUESTIONS = 3  # With more it is a guide to planning.
+# Points for how the event is named. The body adds up to 2: for actions, a call, a number, and being for the desk.
+HEADED = 4.0  # "Fire alarm"
+PART = 3.3  # "Immediate actions", under "Fire"
+NAMED = 2.3  # "Fire"
+TRIGGERED = 1.8  # "If there is a fire, …"
+IN_CONTEXT = 1.0  # under "Emergency response"
 FEWEST_POINTS = 3.0
 
 
@@ -44,17 +51,17 @@ def trigger_of(sentence: str) -> str:
 
 def points_for(section: Section, event: Event, document: str) -> float:
     """0 unless it is about responding to this very event, and otherwise from 3 to 6. `document` is the file's name."""
-    if not (section.is_title or event.is_named_in(section.text[:LONGEST_OPENING])):
-        return 0
     label = label_of(section)
     points = _naming_points(section, label, event, document)
     if not points or _has_other_purpose(label, event) or _is_aside(section):
         return 0
     body = section.whole_text.replace(label, "", 1)
     actions, has_call = len(cue("action").findall(body)), bool(cue("call").search(body))
-    if not actions or size_of(body) > LONGEST_PROCEDURE or cue("statute").search(body):
+    if not actions or size_of(body) > LONGEST_PROCEDURE or body.count("?") > MOST_QUESTIONS:
         return 0
-    has_number = has_call and bool(cue("phone").search(body))
+    if cue("statute").search(f"{_owner(section, document)} {body}"):
+        return 0
+    has_number = bool(cue("phone").search(body))
     is_at_desk = bool(cue("desk").search(f"{_context(section, document)} {label} {body}"))
     points += 0.1 * min(actions, 5) + 0.5 * (has_call + has_number + is_at_desk)
     points -= any(_strays(child, event) for child in section.children)
@@ -63,26 +70,42 @@ def points_for(section: Section, event: Event, document: str) -> float:
 
 def _naming_points(section: Section, label: str, event: Event, document: str) -> float:
     """How plainly the section says that it is for when this happens."""
-    owner = next((above.words for above in section.above() if above.is_title), Path(document).stem)
+    owner, is_named = _owner(section, document), event.is_named_in(label)
     is_heading = section.is_title or section.is_row or bool(run_in_of(section))
-    is_named = event.is_named_in(label)
     if is_named and is_heading and _is_occasion(label, event):
-        return 4.0
-    if not section.is_title and (_has_other_purpose(owner, event) and not cue("response").search(owner)):
+        return HEADED
+    if _has_other_purpose(owner, event) and not cue("response").search(owner):
         return 0
-    if section.is_title and section.children and (is_named or not events_named_in(label)):
-        opening = trigger_of(section.children[0].words)
-        if event.is_named_in(opening) and _is_occasion(opening, event):
-            return 3.0 if is_named else 2.0
-    if is_named and is_heading and _is_bare(event.names.sub(" ", label)):
-        is_in_context = cue("sighting" if event.is_a_thing else "response").search(_context(section, document))
-        return 3.5 if is_in_context else 0 if event.is_a_thing or _has_other_purpose(owner, event) else 2.5
-    if is_named:
-        return 1.7 if _is_occasion(label, event) else 0
-    is_response = section.is_title and cue("response").search(label) and not events_named_in(label) - {"emergency"}
-    if is_response and event.is_named_in(owner) and _is_bare(cue("part").sub(" ", cue("response").sub(" ", label)), 0):
-        return 3.3 if not event.is_a_thing or _is_occasion(f"{owner} {label}", event) else 0
-    return 0
+    if is_named and not is_heading:
+        return TRIGGERED + IN_CONTEXT * bool(cue("response").search(owner)) if _is_occasion(label, event) else 0
+    opening = section.children[0].words if section.is_title and section.children else ""
+    trigger = trigger_of(opening) if is_named or not events_named_in(label) else ""
+    if event.is_named_in(trigger) and _is_occasion(trigger, event):
+        return TRIGGERED + IN_CONTEXT * is_named
+    if not is_named:
+        is_part = section.is_title and cue("response").search(label) and event.is_named_in(owner)
+        is_only_part = is_part and _is_bare(cue("part").sub(" ", cue("response").sub(" ", label)), 0)
+        return PART if is_only_part and (not event.is_a_thing or _is_occasion(f"{owner} {label}", event)) else 0
+    if section.is_title and cue("condition").search(label) and not cue("only_a_risk").search(label):
+        return NAMED
+    if not _is_bare(event.names.sub(" ", label)):
+        return 0
+    is_sighted = cue("sighting").search(opening) and cue("desk").search(opening)
+    if is_sighted or cue("sighting" if event.is_a_thing else "response").search(_context(section, document)):
+        return NAMED + IN_CONTEXT
+    return 0 if event.is_a_thing else NAMED
+
+
+def _owner(section: Section, document: str) -> str:
+    return next((above.words for above in section.above() if above.is_title), Path(document).stem)
+
+
+def telling_words(section: Section, document: str) -> str:
+    """A section gets no points for an event that these do not name. It is quick, and most name none."""
+    if not section.is_title:
+        return label_of(section)
+    opening = trigger_of(section.children[0].words) if section.children else ""
+    return f"{section.words}\n{opening}\n{_owner(section, document)}"
 
 
 def _is_occasion(label: str, event: Event) -> bool:
@@ -99,7 +122,7 @@ def _is_bare(rest: str, most_words: int = MOST_OTHER_WORDS) -> bool:
 
 
 def _context(section: Section, document: str) -> str:
-    return " ".join([*(above.words for above in section.above() if above.is_title), document, section.header])
+    return " ".join([*[above.words for above in section.above() if above.is_title][:2], document, section.header])
 
 
 def _has_other_purpose(label: str, event: Event) -> bool:
@@ -135,9 +158,13 @@ def _strays(child: Section, event: Event) -> bool:
 
 
 def own_parts(section: Section) -> Iterable[Section]:
-    """Its children, without subsections on upkeep, training and the like."""
+    """Its children, without subsections on upkeep and training, or for other alarms."""
+    own = {wider.name for name in events_named_in(label_of(section)) for wider in event_called(name).with_wider}
     for child in section.children:
-        is_heading = child.is_title and child.children
-        is_response = cue("part").search(child.words) or cue("response").search(child.words)
-        if not (is_heading and cue("other_purpose").search(child.words) and not is_response):
-            yield child
+        if child.is_title and child.children and not cue("part").search(child.words):
+            named = events_named_in(child.words)
+            if own and named and own.isdisjoint(named) and cue("sighting").search(child.words):
+                continue
+            if cue("other_purpose").search(child.words) and not cue("response").search(child.words):
+                continue
+        yield child

@@ -1,9 +1,12 @@
 """The site's current documents, each read for its procedures once."""
 
 import threading
+from functools import lru_cache
 
 from knowledge.library import Document, Library
 from knowledge.procedures.handbook import Handbook
+
+MOST_KEPT_WHOLE = 16
 
 
 class Shelf:
@@ -11,22 +14,26 @@ class Shelf:
 
     def __init__(self, library: Library) -> None:
         self.library = library
-        self._read: dict[int, tuple[object, Handbook]] = {}
+        self._abridged: dict[object, Handbook] = {}
         self._lock = threading.Lock()
+        self.whole = lru_cache(MOST_KEPT_WHOLE)(lambda book: self._read(book.document))
+        """One of `handbooks`, with every section."""
 
-    def handbooks(self) -> list[Handbook]:
-        """The same object for a document, until it changes."""
+    def handbooks(self, stop: threading.Event | None = None) -> list[Handbook]:
+        """Abridged. A document's is the same object until the document changes."""
         with self._lock:
-            documents = [d for d in self.library.documents() if d.is_searched and not d.is_manual]
-            self._read = {document.id: self._current(document) for document in documents}
-            return [handbook for _, handbook in self._read.values()]
+            current = {_version(d): d for d in self.library.documents() if d.is_searched and not d.is_manual}
+            for version, document in current.items():
+                if version not in self._abridged and not (stop and stop.is_set()):
+                    self._abridged[version] = self._read(document).abridged()
+            self._abridged = {version: self._abridged[version] for version in current if version in self._abridged}
+            return list(self._abridged.values())
 
-    def _current(self, document: Document) -> tuple[object, Handbook]:
-        # Its pages are final once they are being embedded. Before, it is read again as each stage ends.
-        stage = "ready" if document.state == "embedding" else document.state
-        version = document.title, stage, document.pages_done if stage == "reading" else 0
-        known = self._read.get(document.id)
-        if known and known[0] == version:
-            return known
+    def _read(self, document: Document) -> Handbook:
         pages = self.library.pages.of(document.id, 1, document.page_count)
-        return version, Handbook(document.title, (stored.page for stored in pages), document)
+        return Handbook(document.title, (stored.page for stored in pages), document)
+
+
+def _version(document: Document) -> object:
+    """It is read again as each stage of its reading ends. Embedding changes no text."""
+    return document.id, document.title, document.state.replace("embedding", "ready")

@@ -13,7 +13,7 @@ from knowledge.sections import Section
 
 INLINE_MARKER = re.compile(r"(?:^|(?<=\s))(?:\(?\d{1,2}[.)]\s|\(?[a-h가나다라마바]\)\s|[①-⑳•▪●○→]|-\s)\s*")
 INLINE_WARNING = re.compile(r"(?<=\s)(?=(?:WARNING|CAUTION|DANGER|※?\s?경고|※?\s?주의)\s?[:!])")
-REMARK = re.compile(r"※|(?:notes?|nb|참고|비고)\s?[:.]", re.IGNORECASE)
+REMARK = re.compile(r"※|(?:notes?|nb|trigger|purpose|scope|참고|비고|목적)\s?[:.]", re.IGNORECASE)
 
 
 @dataclass
@@ -81,6 +81,8 @@ def _is_listed(section: Section) -> bool:
 def _is_warning(section: Section) -> bool:
     if section.is_title and section.children:
         return bool(cue("column.warning").match(section.words.strip("[]<>【】")))
+    if REMARK.match(section.text) and cue("prohibition").search(section.text):
+        return True
     return not section.is_row and any(mark("warning").match(text) for text in (section.text, section.words))
 
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import datetime
 
-from knowledge.base.wording import Language, language_of
+from knowledge.base.wording import Language
 from knowledge.procedures import data_sheets
-from knowledge.procedures.cues import event
+from knowledge.procedures.cues import event_called
 from knowledge.procedures.handbook import Handbook
 from knowledge.procedures.procedure import Procedure
 from tools.desk.kept_procedures import Use
@@ -27,7 +27,9 @@ class Emergency:
 
     def kinds(self, names_substance: bool = False) -> list[str]:
         """At most one hazard and one harm, since a fire may also have hurt someone."""
-        hazard, harm = ([k for k in kinds if event(k).is_told_by(self.description)] for kinds in (HAZARDS, HARMS))
+        hazard, harm = (
+            [k for k in kinds if event_called(k).is_told_by(self.description)] for kinds in (HAZARDS, HARMS)
+        )
         return [*(hazard[:1] or ["spill"] * names_substance), *harm[:1]]
 
 
@@ -45,7 +47,7 @@ def advice_for(emergency: Emergency, procedures: Procedures, site: Snapshot, lan
     camera = next((camera for camera in site.cameras if (camera.id,) == emergency.cameras), None)
     for kinds in (emergency.kinds(bool(sheets)), [EMERGENCY]):
         guidance = procedures.for_uses([Use.at(kind, camera) for kind in kinds], site, language)
-        if found := {each.found: each for each in reversed(guidance) if each.found}:
+        if found := {tuple(each.procedure.steps): each for each in reversed(guidance) if each.found and each.procedure}:
             break
     first_aid = {name: book.procedure(section, None) for name, book in sheets.items() if (section := book.first_aid)}
     return Advice([each for each in guidance if each in found.values()], first_aid)
@@ -59,7 +61,7 @@ def _sheets_named(description: str, books: list[Handbook], language: Language) -
         for name in book.substances
         for span in data_sheets.mentions(description, name)
     ]
-    named.sort(key=lambda each: (each[0][0] - each[0][1], language_of(each[2].sections[0].whole_text) != language))
+    named.sort(key=lambda each: (each[0][0] - each[0][1], each[2].language != language))
     taken, sheets = set[int](), dict[str, Handbook]()
     for span, _, book in named:
         if taken.isdisjoint(range(*span)):

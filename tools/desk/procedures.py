@@ -7,9 +7,9 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Literal
 
-from knowledge.base.wording import Language, language_of
+from knowledge.base.wording import Language
 from knowledge.procedures.bookmark import Bookmark
-from knowledge.procedures.cues import event
+from knowledge.procedures.cues import event_called
 from knowledge.procedures.handbook import Handbook
 from knowledge.procedures.matching import label_of
 from knowledge.procedures.procedure import Deadline, Procedure
@@ -25,7 +25,11 @@ from tools.sites.site import Named, Site, Snapshot
 Standing = Literal["kept", "changed", "proposed", "practice", "none"]
 """A changed section was kept, and has been reworded since."""
 # Beside a section's own points, which run from 3 to 6
-FOR_THIS_PLACE, FOR_ANOTHER_PLACE, IN_THE_LANGUAGE, ALREADY_BEGUN = 3.0, -3.0, 1.0, 10.0
+ALREADY_BEGUN = 10.0
+FOR_THIS_PLACE = 3.0
+FOR_THE_DESK = 1.5  # The control room's own rules come before a general manual.
+IN_THE_LANGUAGE = 1.0
+FOR_ANOTHER_PLACE = -3.0
 
 
 @dataclass(frozen=True)
@@ -65,7 +69,7 @@ class Procedures:
     def proposals(self, use: Use, site: Snapshot, language: Language) -> list[Found]:
         """The best first."""
         search = _Search(self.shelf, self.shelf.handbooks(), {}, site, language)
-        found = (search.proposals(replace(use, kind=wider.name)) for wider in event(use.kind).with_wider)
+        found = (search.proposals(replace(use, kind=wider.name)) for wider in event_called(use.kind).with_wider)
         return list(dict.fromkeys(proposal for proposals in found for proposal in proposals))
 
     def due(
@@ -87,7 +91,7 @@ class Procedures:
         if guidance.procedure or guidance.kept or self._site().id != "practice":
             return guidance
         book = practice_handbook(language)
-        for _, section in book.responses_to(event(guidance.use.kind)):
+        for _, section in book.responses_to(event_called(guidance.use.kind)):
             procedure = book.procedure(section, None)
             # Ticks carry over to the other language.
             steps = [replace(step, key=f"{guidance.use.kind} {n}") for n, step in enumerate(procedure.steps)]
@@ -112,7 +116,7 @@ class _Search:
     def guidance(self, use: Use) -> Guidance:
         """Where there is nothing for the event itself, as for smoke, there may be for what it is a case of."""
         gone: Kept | None = None
-        for wider in event(use.kind).with_wider:
+        for wider in event_called(use.kind).with_wider:
             own = replace(use, kind=wider.name)
             for kept in (self.kept[known] for known in own.narrowest_first if known in self.kept):
                 if not kept.bookmark:
@@ -127,17 +131,16 @@ class _Search:
 
     def proposals(self, use: Use) -> list[Found]:
         scored = [
-            (points + place + self._preference(book, section), Found(book, section))
+            (points + place + self._preference(book), Found(book, section))
             for book in self.books
-            for points, section in book.responses_to(event(use.kind))
+            for points, section in book.responses_to(event_called(use.kind))
             if (place := self._place_points(section, use)) >= 0 or not (use.area or use.camera)
         ]
         return [found for _, found in sorted(scored, key=lambda pair: -pair[0])]
 
-    def _preference(self, book: Handbook, section: Section) -> float:
-        return IN_THE_LANGUAGE * (language_of(section.text) == self.language) + ALREADY_BEGUN * (
-            book.title == self.begun
-        )
+    def _preference(self, book: Handbook) -> float:
+        is_in_language, is_begun = book.language == self.language, book.title == self.begun
+        return FOR_THE_DESK * book.is_for_desk + IN_THE_LANGUAGE * is_in_language + ALREADY_BEGUN * is_begun
 
     def _place_points(self, section: Section, use: Use) -> float:
         """By the site's cameras and areas that its heading names, or the one above that."""
@@ -152,13 +155,18 @@ class _Search:
 
     def _marked(self, bookmark: Bookmark) -> Found | None:
         book = bookmark.book_among(self.books, self.shelf.library)
+        book = book and self.shelf.whole(book)
         section = book and _section_at(bookmark, book)
         return Found(book, section) if book and section else None
 
     def _with(self, guidance: Guidance, found: Found) -> Guidance:
-        others = [book for book in self.books if book is not found.book]
-        procedure = found.book.procedure(found.section, event(guidance.use.kind), others)
-        return replace(guidance, procedure=procedure, found=found)
+        others = tuple(book for book in self.books if book.title != found.book.title)
+        return replace(guidance, procedure=_procedure(found, guidance.use.kind, others), found=found)
+
+
+@lru_cache(64)
+def _procedure(found: Found, kind: str, others: tuple[Handbook, ...]) -> Procedure:
+    return found.book.procedure(found.section, event_called(kind), others)
 
 
 _section_at = lru_cache(64)(Bookmark.section_in)
