@@ -89,6 +89,15 @@ class Access:
         if self.needs_supervisor([tool], changes_site=False):
             raise problem("supervisor_only", tool=Phrase(f"tool.{tool}"))
 
+    def require_supervisor(self, pin: str) -> None:
+        """Where there is no supervisor, any operator will do. An empty PIN is refused, but not counted as a guess."""
+        if not self._policy().pin_hash:
+            self.needs_supervisor([], changes_site=True)
+        elif self.role != "supervisor":
+            if not pin:
+                raise PinError(Phrase("error.wrong_pin"))
+            self.check_pin(pin)
+
     def needs_supervisor(self, tools: Iterable[str], changes_site: bool) -> bool:
         """Raises if not even a supervisor's PIN would do."""
         rules = {tool: self._policy().rules.get(tool) for tool in tools}

@@ -53,6 +53,8 @@ def parser() -> argparse.ArgumentParser:
     for sub in (chat, search):
         sub.add_argument("--json", action="store_true", help="answer each JSON line with one JSON line")
 
+    _procedures_commands(command("procedures", "procedures:show_all", "list or keep the procedures for alarms"))
+
     model = command("model", "configure:model", "show the chat model, or fetch and use another")
     model.add_argument(
         "choice", nargs="?", help="auto, standard, light, starter, a GGUF file, a model folder, or a server's URL"
@@ -173,6 +175,25 @@ def _tools_commands(tools: argparse.ArgumentParser) -> None:
     search.add_argument("--spec", type=Path, metavar="FILE", help="search this OpenAPI file, and not the imports")
     search.add_argument("--no-embedder", action="store_true", help="go by words and the graph alone")
     search.add_argument("--json", action="store_true", help="answer each JSON line with one JSON line")
+
+
+def _procedures_commands(procedures: argparse.ArgumentParser) -> None:
+    command = partial(_command, procedures.add_subparsers(metavar="COMMAND"))
+    keep = command("keep", "procedures:keep", "keep the proposed section for a type, or another")
+    for sub in (
+        keep,
+        command("show", "procedures:show", "print the steps, contacts and deadline for a type"),
+        command("none", "procedures:drop", "record that no section applies to a type", keeps_none=True),
+        command("release", "procedures:drop", "go back to what Shiftmate proposes", keeps_none=False),
+    ):
+        sub.add_argument("type", help="as listed: fire, fall, spill, …")
+        sub.add_argument("--place", help="an area or a camera; by default, anywhere")
+    keep.add_argument("--document", metavar="TITLE")
+    keep.add_argument("--section", metavar="WORDS", help="of its heading")
+    keep.add_argument("--page", type=int, help="where several sections have that heading")
+    sections = command("sections", "procedures:sections", "list the sections of a document that could be kept")
+    sections.add_argument("document", metavar="TITLE")
+    sections.add_argument("words", nargs="*", help="only those that hold these")
 
 
 def _library_commands(library: argparse.ArgumentParser) -> None:

@@ -13,6 +13,7 @@ from app.ui.icons import Glyph
 from app.ui.session import Session
 from app.ui.widgets import Translator, button, column, label, named, restyle, row, selectable, styled
 from knowledge.base.wording import Phrase, UserError
+from knowledge.pages import Citation
 from knowledge.procedures.procedure import Procedure, Step
 from tools.blocks import Text
 from tools.desk import procedure_wording as worded
@@ -144,7 +145,7 @@ class ChecklistView(QFrame):
         text, steps = self._text, [step.text for step in procedure.steps]
         contacts = procedure.contacts or [c for c in procedure.calls if not any(c.text in step for step in steps)]
         if contacts:
-            numbers = selectable("\n".join(contact.text for contact in contacts), "strong")
+            numbers = selectable("\n".join(worded.quoted_text(c, procedure) for c in contacts), "strong")
             layout.addLayout(_beside("phone", label(text(Phrase("procedure.contact")), "small"), numbers))
         lines: list[QWidget] = []
         for deadline, due in checklist.deadlines:
@@ -152,14 +153,11 @@ class ChecklistView(QFrame):
                 self._countdowns.append((label(style="strong"), due))
                 lines.append(self._countdowns[-1][0])
             if not due or len(checklist.deadlines) > 1 or not any(deadline.text in step for step in steps):
-                lines.append(selectable(deadline.text, "small"))
+                lines.append(selectable(worded.quoted_text(deadline, procedure), "small"))
         if lines:
             layout.addLayout(_beside("clock", label(text(Phrase("procedure.deadline")), "small"), *lines))
         for source in worded.sources_of(procedure, [*contacts, *procedure.deadlines]):
-            name = text("steps_source", file=source.title, page=source.page)
-            link = button(name, partial(self.cited.emit, source), "link", "file-text")
-            link.setMinimumWidth(1)  # A long name must not widen the card.
-            layout.addWidget(link)
+            layout.addWidget(source_link(source, text, self.cited.emit))
         if checklist.guidance.standing == "proposed":
             layout.addWidget(label(text("steps_proposed"), "small"))
 
@@ -207,6 +205,13 @@ class StepRow(QWidget):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() == Qt.MouseButton.LeftButton and self._words.geometry().contains(event.position().toPoint()):
             self.box.click()
+
+
+def source_link(source: Citation, text: Translator, on_click: Callable[[Citation], object]) -> QWidget:
+    name = text(Phrase("reply.source", file=source.title, page=source.page))
+    link = button(name, partial(on_click, source), "link", "file-text")
+    link.setMinimumWidth(1)  # A long name must not widen the card.
+    return link
 
 
 def _outline(checklist: Checklist) -> object:

@@ -23,6 +23,7 @@ from app.ui.model_bar import ModelBar
 from app.ui.navigation import VIEWS, Navigation
 from app.ui.overdue_bar import OverdueBar
 from app.ui.page_view import PageView
+from app.ui.procedures_view import ProceduresView
 from app.ui.questions import ask_text, open_dialog, show_text
 from app.ui.reminder_bar import ReminderBar
 from app.ui.reports_view import ReportsView
@@ -70,6 +71,8 @@ class MainWindow(QMainWindow):
         self.starting = StartingBar(session, text)
         self.library = self.add_view("documents", LibraryPanel(session, text))
         self.reports = self.add_view("reports", ReportsView(session, text))
+        self.procedures = self.add_view("procedures", ProceduresView(session, text))
+        self.procedures.cited.connect(self.page.show_citation)
         self.tray = QSystemTrayIcon(QApplication.windowIcon(), self)
         self.tray.setVisible(QSystemTrayIcon.isSystemTrayAvailable())
         self.overdue, self.leaving = OverdueBar(session, text), Leaving(self, self.tray, session, text)

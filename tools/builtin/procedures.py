@@ -110,11 +110,16 @@ def _steps(context: Context, case: _Case, procedure: Procedure) -> tuple[list[Bl
     deadlines = _due(context, case, procedure)
     calls = [call for call in calls if call.text not in [deadline.text for deadline in procedure.deadlines]]
     if calls or contacts:
-        blocks.append(Items([quoted.text for quoted in [*calls, *contacts]], title=Phrase("procedure.contact")))
+        blocks.append(
+            Items(
+                [worded.quoted_text(quoted, procedure) for quoted in [*calls, *contacts]],
+                title=Phrase("procedure.contact"),
+            )
+        )
     lines = [
         due and worded.countdown(due, site)
         if any(deadline.text in text for text in said)
-        else worded.deadline_lines([(deadline, due)], site)[0]
+        else worded.deadline_line(deadline, due, procedure, site)
         for deadline, due in deadlines
     ]
     if any(lines):
@@ -127,7 +132,7 @@ def _contact(context: Context, case: _Case, procedure: Procedure) -> tuple[list[
     if not procedure.calls and not procedure.contacts:
         return [Text(Phrase("procedure.no_contact")), *_last_resort(context, case), _origin(case, procedure)], []
     blocks: list[Block] = [
-        Items([quoted.text for quoted in quotes], title=Phrase(f"procedure.{title}"))
+        Items([worded.quoted_text(quoted, procedure) for quoted in quotes], title=Phrase(f"procedure.{title}"))
         for title, quotes in {"contact": procedure.contacts, "as_written": procedure.calls}.items()
         if quotes
     ]
@@ -135,7 +140,7 @@ def _contact(context: Context, case: _Case, procedure: Procedure) -> tuple[list[
 
 
 def _deadline(context: Context, case: _Case, procedure: Procedure) -> tuple[list[Block], list[Quoted]]:
-    lines = worded.deadline_lines(_due(context, case, procedure), context.site)
+    lines = [worded.deadline_line(*each, procedure, context.site) for each in _due(context, case, procedure)]
     answer = Items(lines, title=Phrase("procedure.deadline")) if lines else Text(Phrase("procedure.no_deadline"))
     return [answer, _origin(case, procedure)], [*procedure.deadlines]
 

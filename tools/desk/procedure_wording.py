@@ -8,13 +8,14 @@ from math import ceil
 from knowledge.base.wording import Joined, Phrase, wording
 from knowledge.pages import Citation
 from knowledge.procedures.cues import cue
+from knowledge.procedures.handbook import heading_of
 from knowledge.procedures.procedure import Deadline, Procedure, Quoted, Step
 from tools.blocks import Block, Check, Checklist, Items, Text
 from tools.describe import time_text, type_name
 from tools.desk.checklists import STEP_SKIPPED
 from tools.desk.kept_procedures import Use
 from tools.desk.logbook import Entry
-from tools.desk.procedures import Guidance
+from tools.desk.procedures import Found, Guidance
 from tools.sites.site import Snapshot
 
 
@@ -35,6 +36,16 @@ def use_name(use: Use, site: Snapshot) -> Joined:
 
 def section_name(procedure: Procedure) -> Phrase:
     return Phrase("procedure.section", heading=procedure.heading, document=procedure.document)
+
+
+def section_choice(found: Found, with_document: bool = False) -> Joined:
+    page = found.section.page.number
+    source = (
+        Phrase("reply.source", file=found.book.title, page=page)
+        if with_document
+        else Phrase("procedure.page", page=page)
+    )
+    return Joined([heading_of(found.section), source], " · ")
 
 
 def cautions(guidance: Guidance) -> list[Phrase]:
@@ -62,8 +73,8 @@ def countdown(due: datetime, site: Snapshot) -> Phrase:
     return Phrase("procedure.due" if due > site.now else "procedure.was_due", time=time_text(due, site), length=length)
 
 
-def deadline_lines(deadlines: Iterable[tuple[Deadline, datetime | None]], site: Snapshot) -> list[object]:
-    return [Joined([due and countdown(due, site), deadline.text], ": ") for deadline, due in deadlines]
+def deadline_line(deadline: Deadline, due: datetime | None, procedure: Procedure, site: Snapshot) -> Joined:
+    return Joined([due and countdown(due, site), quoted_text(deadline, procedure)], ": ")
 
 
 def step_blocks(procedure: Procedure, site: Snapshot, ticks: Mapping[str, Entry] | None = None) -> list[Block]:
@@ -94,3 +105,38 @@ def numbers_beyond(texts: Iterable[str], contacts: Iterable[Quoted]) -> list[Quo
     """The contacts whose numbers these texts do not give."""
     given = {number for text in texts for number in cue("phone").findall(text)}
     return [contact for contact in contacts if given.isdisjoint(cue("phone").findall(contact.text))]
+
+
+def state_of(guidance: Guidance) -> str:
+    """A key of the wording's [procedure_state]."""
+    if guidance.is_gone:
+        return "gone"
+    return "none_applies" if guidance.kept and not guidance.procedure else guidance.standing
+
+
+def state_text(guidance: Guidance, site: Snapshot) -> object:
+    state, kept = Phrase(f"procedure_state.{state_of(guidance)}"), guidance.kept
+    if not kept:
+        return state
+    inherited = Phrase("procedure.kept_for", use=use_name(kept.use, site)) if kept.use != guidance.use else None
+    return Joined([state, inherited, kept.entry.who or None, time_text(kept.entry.at, site)], " · ")
+
+
+def preview(procedure: Procedure, site: Snapshot) -> list[Block]:
+    """All that an alarm's card would show."""
+    duties = {"contact": procedure.contacts or procedure.calls, "deadline": procedure.deadlines}
+    return [
+        *step_blocks(procedure, site),
+        *(
+            Items([quoted_text(quoted, procedure) for quoted in quotes], title=Phrase(f"procedure.{title}"))
+            if quotes
+            else Text(Phrase(f"procedure.no_{title}"), "note")
+            for title, quotes in duties.items()
+        ),
+    ]
+
+
+def quoted_text(quoted: Quoted, procedure: Procedure) -> str:
+    """What comes from another document says so."""
+    is_foreign = quoted.source and quoted.source.title != procedure.document
+    return f"{quoted.text} ({quoted.source.title})" if quoted.source and is_foreign else quoted.text

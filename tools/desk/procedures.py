@@ -72,6 +72,9 @@ class Procedures:
         found = (search.proposals(replace(use, kind=wider.name)) for wider in event_called(use.kind).with_wider)
         return list(dict.fromkeys(proposal for proposals in found for proposal in proposals))
 
+    def read(self, found: Found, kind: str) -> Procedure:
+        return _procedure(found, kind, tuple(self.shelf.handbooks()))
+
     def due(
         self, procedure: Procedure | None, start: datetime, site: Snapshot
     ) -> list[tuple[Deadline, datetime | None]]:
@@ -160,12 +163,12 @@ class _Search:
         return Found(book, section) if book and section else None
 
     def _with(self, guidance: Guidance, found: Found) -> Guidance:
-        others = tuple(book for book in self.books if book.title != found.book.title)
-        return replace(guidance, procedure=_procedure(found, guidance.use.kind, others), found=found)
+        return replace(guidance, procedure=_procedure(found, guidance.use.kind, tuple(self.books)), found=found)
 
 
 @lru_cache(64)
-def _procedure(found: Found, kind: str, others: tuple[Handbook, ...]) -> Procedure:
+def _procedure(found: Found, kind: str, books: tuple[Handbook, ...]) -> Procedure:
+    others = [book for book in books if book.title != found.book.title]
     return found.book.procedure(found.section, event_called(kind), others)
 
 
