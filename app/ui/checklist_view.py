@@ -117,7 +117,7 @@ class ChecklistView(QFrame):
             layout.addWidget(label(self._text(caution), "checklist_caution"))
         if procedure := checklist.procedure:
             self._add_steps(layout, checklist, procedure)
-            self._add_duties(layout, checklist, procedure)
+            self._add_contacts(layout, checklist, procedure)
         else:
             layout.addWidget(label(self._text(worded.absence(checklist.guidance)), "hint"))
         self._layout.replaceWidget(self._body, body)
@@ -130,6 +130,7 @@ class ChecklistView(QFrame):
         head = row(label(procedure.heading, "strong"), self._progress)
         head.setStretch(0, 1)
         layout.addLayout(head)
+        self._add_deadlines(layout, checklist, procedure)
         for warning in procedure.warnings:
             layout.addWidget(blocks_view([Text(warning, "warning")], self._text.language))
         group = ""
@@ -141,12 +142,8 @@ class ChecklistView(QFrame):
         for note in procedure.notes:
             layout.addWidget(selectable(note, "small"))
 
-    def _add_duties(self, layout: QBoxLayout, checklist: Checklist, procedure: Procedure) -> None:
+    def _add_deadlines(self, layout: QBoxLayout, checklist: Checklist, procedure: Procedure) -> None:
         text, steps = self._text, [step.text for step in procedure.steps]
-        contacts = procedure.contacts or [c for c in procedure.calls if not any(c.text in step for step in steps)]
-        if contacts:
-            numbers = selectable("\n".join(worded.quoted_text(c, procedure) for c in contacts), "strong")
-            layout.addLayout(_beside("phone", label(text(Phrase("procedure.contact")), "small"), numbers))
         lines: list[QWidget] = []
         for deadline, due in checklist.deadlines:
             if due:
@@ -156,6 +153,13 @@ class ChecklistView(QFrame):
                 lines.append(selectable(worded.quoted_text(deadline, procedure), "small"))
         if lines:
             layout.addLayout(_beside("clock", label(text(Phrase("procedure.deadline")), "small"), *lines))
+
+    def _add_contacts(self, layout: QBoxLayout, checklist: Checklist, procedure: Procedure) -> None:
+        text, steps = self._text, [step.text for step in procedure.steps]
+        contacts = procedure.contacts or [c for c in procedure.calls if not any(c.text in step for step in steps)]
+        if contacts:
+            numbers = selectable("\n".join(worded.quoted_text(c, procedure) for c in contacts), "strong")
+            layout.addLayout(_beside("phone", label(text(Phrase("procedure.contact")), "small"), numbers))
         for source in worded.sources_of(procedure, [*contacts, *procedure.deadlines]):
             layout.addWidget(source_link(source, text, self.cited.emit))
         if checklist.guidance.standing == "proposed":

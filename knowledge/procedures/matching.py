@@ -10,7 +10,7 @@ from knowledge.procedures.cues import Event, cue, event_called, events_named_in
 from knowledge.sections import Section
 from knowledge.terms import STOP_WORDS
 
-LABEL = re.compile(r"([^:：.]{2,70}?)(?:\s?[:：]|\s[-–—→]\s|\.(?=\s))")
+LABEL = re.compile(r"([^:：.]{2,70}?)(?:\s?[:：](?!\d)|\s[-–—→]\s|\.(?=\s))")
 LONGEST_LABEL, LONGEST_PROCEDURE = 90, 5000  # in Latin characters
 MOST_WORDS_IN_RUN_IN = 6
 MOST_OTHER_WORDS = 3

@@ -11,6 +11,7 @@ from knowledge.procedures.matching import label_of, own_parts, run_in_of
 from knowledge.procedures.procedure import Step
 from knowledge.sections import Section
 
+MOST_WORDS_IN_LABEL = 4
 INLINE_MARKER = re.compile(r"(?:^|(?<=\s))(?:\(?\d{1,2}[.)]\s|\(?[a-h가나다라마바]\)\s|[①-⑳•▪●○→]|-\s)\s*")
 INLINE_WARNING = re.compile(r"(?<=\s)(?=(?:WARNING|CAUTION|DANGER|※?\s?경고|※?\s?주의)\s?[:!])")
 REMARK = re.compile(r"※|(?:notes?|nb|trigger|purpose|scope|참고|비고|목적)\s?[:.]", re.IGNORECASE)
@@ -119,7 +120,8 @@ def _take_prose(text: str, contents: Contents, group: str) -> None:
 def cells_of(row: Section) -> list[tuple[str, str]]:
     """Each with its column's header. In a card of two columns, the label on the left is the header."""
     cells, headers = row.text.split("\t"), row.header.split("\t")
-    if len(cells) == 2 and any(purpose_of(cells[0])) and len(cells[0].split()) <= 4:
+    is_contact = purpose_of(cells[0]) == "steps" and cue("phone").fullmatch(cells[-1])  # "Response team | 4400"
+    if len(cells) == 2 and purpose_of(cells[0]) and len(cells[0].split()) <= MOST_WORDS_IN_LABEL and not is_contact:
         return [(cells[0], cells[1])]
     pairs = zip(headers if len(headers) == len(cells) else [""] * len(cells), cells, strict=True)
     return [(header, cell) for header, cell in pairs if re.search(r"\w", cell)]

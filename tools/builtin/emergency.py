@@ -74,11 +74,16 @@ def _advised(first: Result, emergency: Emergency, context: Context) -> Result:
         assert procedure
         contacts = worded.numbers_beyond((step.text for step in procedure.steps), procedure.contacts)
         steps += [Heading(procedure.heading), *worded.step_blocks(procedure, site)]
-        steps += [Items([contact.text for contact in contacts], title=Phrase("procedure.contact"))] * bool(contacts)
+        steps += [Items([contact.text for contact in contacts], title=Phrase("procedure.other_contacts"))] * bool(
+            contacts
+        )
         steps += [Text(caution, "note") for caution in worded.cautions(guidance)]
         citations += worded.sources_of(procedure, contacts)
     for substance, procedure in advice.first_aid.items():
         first_aid += [Heading(Phrase("emergency.first_aid", substance=substance)), *worded.step_blocks(procedure, site)]
         citations += procedure.sources
+    if advice.elsewhere:
+        steps.append(Items([p.heading for p in advice.elsewhere], title=Phrase("emergency.which")))
+        citations += {(s.document, s.page): s for p in advice.elsewhere for s in p.sources[:1]}.values()
     blocks = [*first_aid, *steps] if "exposure" in emergency.kinds() else [*steps, *first_aid]
     return replace(first, blocks=[*first.blocks, *blocks], citations=citations)

@@ -113,7 +113,7 @@ def _steps(context: Context, case: _Case, procedure: Procedure) -> tuple[list[Bl
         blocks.append(
             Items(
                 [worded.quoted_text(quoted, procedure) for quoted in [*calls, *contacts]],
-                title=Phrase("procedure.contact"),
+                title=Phrase("procedure.other_contacts"),
             )
         )
     lines = [

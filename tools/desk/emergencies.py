@@ -39,6 +39,8 @@ class Advice:
     """Each has a procedure, and none the same."""
     first_aid: dict[str, Procedure]
     """By the name of the substance."""
+    elsewhere: list[Procedure]
+    """Where the report does not tell its kind: the site's procedures for each, to choose from."""
 
 
 def advice_for(emergency: Emergency, procedures: Procedures, site: Snapshot, language: Language) -> Advice:
@@ -50,7 +52,10 @@ def advice_for(emergency: Emergency, procedures: Procedures, site: Snapshot, lan
         if found := {tuple(each.procedure.steps): each for each in reversed(guidance) if each.found and each.procedure}:
             break
     first_aid = {name: book.procedure(section, None) for name, book in sheets.items() if (section := book.first_aid)}
-    return Advice([each for each in guidance if each in found.values()], first_aid)
+    is_untold = not found and not emergency.kinds(bool(sheets))
+    others = procedures.for_uses([Use.at(kind, camera) for kind in (*HAZARDS, *HARMS) if is_untold], site, language)
+    elsewhere = {each.procedure.heading: each.procedure for each in others if each.found and each.procedure}
+    return Advice([each for each in guidance if each in found.values()], first_aid, list(elsewhere.values()))
 
 
 def _sheets_named(description: str, books: list[Handbook], language: Language) -> dict[str, Handbook]:

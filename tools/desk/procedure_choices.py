@@ -6,6 +6,8 @@ from typing import get_args
 
 from knowledge.base.wording import Joined, Language, Phrase, problem, say
 from knowledge.procedures.bookmark import Bookmark
+from knowledge.procedures.cues import events_named_in
+from knowledge.procedures.duties import is_listed_contact
 from knowledge.procedures.handbook import heading_of
 from knowledge.procedures.matching import label_of
 from knowledge.procedures.steps import contents_of
@@ -47,7 +49,10 @@ def sections_in(procedures: Procedures, document: str, words: str = "") -> list[
     def holds(text: str) -> bool:
         return all(word in text.casefold() for word in wanted)
 
-    candidates = [section for section in book.sections if label_of(section) and holds(section.whole_text)]
+    labelled = (section for section in book.sections if label_of(section) and not is_listed_contact(section))
+    # Rows and paragraphs are many, so they are listed only if they name an event or are searched for.
+    listed = (s for s in labelled if s.is_title or wanted or events_named_in(label_of(s)))
+    candidates = [section for section in listed if holds(section.whole_text)]
     candidates.sort(key=lambda section: not holds(heading_of(section)))
     return list(islice((Found(book, section) for section in candidates if _is_usable(section)), MOST_LISTED))
 
