@@ -141,7 +141,7 @@ def test_keeping_needs_the_pin_and_is_logged_and_backed_up(works, home, tmp_path
 
 def test_a_viewer_keeps_nothing(works, home):
     Connections(home).set_policy("viewer", {}, None)
-    with pytest.raises(UserError, match="(?i)view"):
+    with pytest.raises(UserError, match=r"(?i)view"):
         keep(works, Use("forklift"), "code seven")
 
 
