@@ -2,6 +2,7 @@
 
 import html
 import pkgutil
+import re
 import sys
 from functools import lru_cache
 from pathlib import Path
@@ -16,10 +17,13 @@ from knowledge.base.wording import problem
 
 ENCODINGS = ["utf_8", "utf_16", "cp949", "cp1252"]
 TAIL = 8192  # bytes in which a whole PDF has its end mark
+TABLE = re.compile(r"<table>(.*?)</table>", re.DOTALL)
+PAGE_WIDTH, CELL_MARGINS = 80, 3  # in characters
 STYLE = """<style>
 body {font-family: sans-serif; line-height: 1.4; overflow-wrap: break-word}
 pre {white-space: pre-wrap; font-family: sans-serif}
 table {border-collapse: collapse} td, th {border: 1px solid #999; padding: 3px 6px; text-align: left}
+table.fits td, table.fits th {overflow-wrap: normal}
 h1, h2, h3 {page-break-after: avoid}
 </style>"""
 _passwords: dict[Path, str] = {}
@@ -84,7 +88,16 @@ def _text_html(path: Path, kind: Format) -> str:
     return str(markdown.render(text)) if kind == "markdown" else f"<pre>{html.escape(text)}</pre>"
 
 
+def _marked_if_it_fits(table: re.Match[str]) -> str:
+    """Where it may break words, MuPDF sometimes breaks a column's widest, so that 2400 is read as "240 0"."""
+    columns = max(len(re.findall(r"<t[dh]\b", row)) for row in table[1].split("<tr"))
+    widths = sorted(map(len, re.sub(r"<[^>]*>", " ", table[1]).split()), reverse=True)
+    fits = sum(widths[:columns]) + CELL_MARGINS * columns <= PAGE_WIDTH
+    return f'<table class="fits">{table[1]}</table>' if fits else table[0]
+
+
 def _typeset(body: str) -> pymupdf.Document:
+    body = TABLE.sub(_marked_if_it_fits, body)
     document = pymupdf.open(stream=f"<!DOCTYPE html><html><head>{STYLE}</head><body>{body}".encode(), filetype="html")
     document.layout(pymupdf.paper_rect("a4"), fontsize=11)
     return pymupdf.open("pdf", _within_limit(document).convert_to_pdf())

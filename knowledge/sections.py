@@ -195,6 +195,8 @@ def _depth_of(section: Section, path: list[Section]) -> int:
             return depth + 1
         if other.is_lead_in and (not other.children or _is_indented(section, other)):
             return depth + 1
+    if open_lines and open_lines[-1][1].is_lead_in and mark("warning").match(section.text):
+        return under_title + 1  # It belongs to the list above it.
     return under_title
 
 

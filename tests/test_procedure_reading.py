@@ -9,7 +9,7 @@ from knowledge.procedures.data_sheets import mentions
 from knowledge.procedures.limits import deadline_in
 from tests.evaluations.procedure_finding import checks_of, sites_in
 
-SITES = sites_in(Path(__file__).parent / "evaluations" / "procedures" / "tuned.toml")
+SITES = sites_in(Path(__file__).parent / "data" / "procedures.toml")
 
 
 @pytest.mark.parametrize("site", SITES, ids=lambda site: next(iter(site["files"])))

@@ -92,7 +92,10 @@ def is_listed_contact(section: Section) -> bool:
 
 
 def is_general_duty(section: Section) -> bool:
-    if section.is_title or not (is_under(section, "reporting_title") or is_under(section, "contacts_title")):
+    is_for_all = cue("every_event").search(section.text) and cue("report").search(section.text)
+    if section.is_title or not (
+        is_for_all or any(is_under(section, f"{kind}_title") for kind in ("reporting", "contacts"))
+    ):
         return False
     procedures = [above for above in section.above() if above.is_title][1:2]
     return not any(title.parent and events_named_in(title.words) - {"emergency"} for title in procedures)

@@ -8,7 +8,7 @@ from knowledge.base.wording import language_of
 from knowledge.library import Document
 from knowledge.pages import Citation, Page
 from knowledge.procedures import data_sheets, duties
-from knowledge.procedures.cues import CUES, Event, cue, event_called
+from knowledge.procedures.cues import CUES, Event, cue, event_called, events_named_in
 from knowledge.procedures.matching import label_of, own_parts, points_for, telling_words
 from knowledge.procedures.procedure import Procedure
 from knowledge.procedures.steps import contents_of
@@ -129,5 +129,12 @@ class Handbook:
 
 
 def heading_of(section: Section) -> str:
-    """With its number, as the document has it."""
+    """With its number, as the document has it. A bare "Response" comes with what it is a response to."""
+    if (
+        section.is_title
+        and section.parent
+        and events_named_in(section.parent.words)
+        and not events_named_in(section.words)
+    ):
+        return f"{heading_of(section.parent)} › {section.text}"
     return section.text if section.is_title else label_of(section) or section.words[:60]

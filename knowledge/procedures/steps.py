@@ -13,7 +13,8 @@ from knowledge.sections import Section
 
 MOST_WORDS_IN_LABEL = 4
 INLINE_MARKER = re.compile(r"(?:^|(?<=\s))(?:\(?\d{1,2}[.)]\s|\(?[a-h가나다라마바]\)\s|[①-⑳•▪●○→]|-\s)\s*")
-INLINE_WARNING = re.compile(r"(?<=\s)(?=(?:WARNING|CAUTION|DANGER|※?\s?경고|※?\s?주의)\s?[:!])")
+INLINE_WARNING = re.compile(r"(?<=\s)(?=(?:WARNING|CAUTION|DANGER|Warning|Caution|Danger|※?\s?경고|※?\s?주의)\s?[:!])")
+NOTHING = re.compile(r"none|n/?a|(?:해당 ?)?없음", re.IGNORECASE)
 REMARK = re.compile(r"※|(?:notes?|nb|trigger|purpose|scope|참고|비고|목적)\s?[:.]", re.IGNORECASE)
 
 
@@ -147,7 +148,7 @@ def _take_row(row: Section, contents: Contents, group: str, leaving_out: str = "
         if purpose == "steps" or not header:
             for part in cell.split("; "):
                 _take_prose(part, contents, group)
-        elif purpose:
+        elif purpose and not NOTHING.fullmatch(cell):
             contents.add_step(f"{header.rstrip(':')}: {cell}", group)
         elif not cell.isdecimal():
             contents.notes.append(f"{header}: {cell}")

@@ -1,6 +1,8 @@
 """How well procedures are found and read in invented sites' documents.
 
-python -m tests.evaluations.procedure_finding tests/evaluations/procedures/unseen.toml
+.venv/bin/python -m tests.evaluations.procedure_finding SITES.toml
+
+tests/data/procedures.toml shows the format.
 """
 
 import sys
