@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 
@@ -238,7 +239,8 @@ def test_an_emergency_is_answered_without_site_library_or_logbook(works, monkeyp
 
     assistant = works.assistant
     assistant.lookout.look()
-    monkeypatch.setattr(type(assistant.site), "snapshot", fail)
+    monkeypatch.setattr(assistant.lookout, "_site", SimpleNamespace(snapshot=fail))
+    monkeypatch.setattr(assistant.logbook, "append", fail)
     text = works.say("fire at the resin silo, flames everywhere").text
     assert all(words in text for words in ("EMERGENCY at Resin Silo", "Sound the siren", "could not be written"))
     assert "6001" in ask(works, topic="contact").text

@@ -26,7 +26,7 @@ def checklist_of(operator, alarm):
     view.setParent(operator.window)
     view.setGeometry(100, 100, 320, 600)
     view.show()
-    operator.until(lambda: view.checklist)
+    operator.until(lambda: view.checklist and operator.reads(view))
     return view
 
 

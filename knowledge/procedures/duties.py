@@ -25,7 +25,7 @@ KOREAN_NAME = re.compile(
 )
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Statement:
     """A sentence, or a row of a table."""
 
@@ -188,12 +188,13 @@ def _with_name(number: re.Match[str]) -> str:
 
 
 def duties_about(event: Event, statements: Sequence[Statement], is_own_document: bool) -> list[Statement]:
-    """Of the statements on reporting, those for this event, or else for a wider one, or else for every event."""
-    for wider in event.with_wider:
-        if found := [statement for statement in statements if wider.is_named_in(_subject_of(statement))]:
-            return found
-    general = (s for s in statements if is_own_document and cue("every_event").search(s.text))
-    return [statement for statement in general if not events_named_in(statement.text)]
+    """Those for this event. For want of any, or of a deadline among them: those for a wider event, or for every one."""
+    tiers = [[s for s in statements if wider.is_named_in(_subject_of(s))] for wider in event.with_wider]
+    for_all = (s for s in statements if is_own_document and cue("every_event").search(s.text))
+    tiers.append([statement for statement in for_all if not events_named_in(statement.text)])
+    nearest = next(filter(None, tiers), [])
+    limited = next(filter(None, ([s for s in tier if s.limit] for tier in tiers)), [])
+    return list(dict.fromkeys([*nearest, *limited]))
 
 
 def _subject_of(statement: Statement) -> str:
