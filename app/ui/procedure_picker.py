@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QScrollArea, QWidget
 
 from app.ui.block_view import blocks_view
 from app.ui.session import Session
-from app.ui.widgets import Translator, button, choice, column, entry, label, line, named, plain_list, row
+from app.ui.widgets import Translator, button, choice, column, entry, label, line, named, plain_list, row, styled
 from knowledge.base.visible import displayable
 from knowledge.procedures.handbook import Handbook
 from knowledge.procedures.procedure import Procedure
@@ -54,7 +54,7 @@ class ProcedurePicker(QDialog):
         self._pause.timeout.connect(self._search)
         self.words.textChanged.connect(lambda: self._pause.start())
         self.document.currentIndexChanged.connect(self._search)
-        self.place.currentIndexChanged.connect(lambda: self.document.currentIndex() or self._search())
+        self.place.currentIndexChanged.connect(lambda: None if self.document.currentData() else self._search())
         self.sections.currentRowChanged.connect(self._look_at)
         self.accepted.connect(lambda: on_pick(self.use, self._found[self.sections.currentRow()]))
         session.procedures_lane.run(lambda: session.assistant.procedures.shelf.handbooks(), self._offer_documents)
@@ -119,7 +119,7 @@ class ProcedurePicker(QDialog):
     def _show(self, read: tuple[Found, Procedure]) -> None:
         found, procedure = read
         if self._found and found is self._found[self.sections.currentRow()]:
-            shown = QWidget(objectName="clear")
+            shown = styled(QWidget(), "clear")
             blocks = [Heading(procedure.heading), *worded.preview(procedure, self._site)]
             shown.setLayout(column(blocks_view(blocks, self._text.language), None, margin=8))
             self._preview.setWidget(shown)

@@ -124,7 +124,10 @@ def state_text(guidance: Guidance, site: Snapshot) -> object:
 
 def preview(procedure: Procedure, site: Snapshot) -> list[Block]:
     """All that an alarm's card would show."""
-    duties = {"contact": procedure.contacts or procedure.calls, "deadline": procedure.deadlines}
+    duties: dict[str, Sequence[Quoted]] = {
+        "contact": procedure.contacts or procedure.calls,
+        "deadline": procedure.deadlines,
+    }
     return [
         *step_blocks(procedure, site),
         *(
