@@ -21,6 +21,7 @@ from app.history import History
 from app.home import Home
 from app.models.choice import Running, load_or_fall_back
 from app.models.store import ModelStore, OnDownload
+from app.one_click import Click, carry_out
 from knowledge.base.wording import Language, Phrase, UserError, explained, language_of, problem
 from knowledge.procedures.shelf import Shelf
 from tools.access import Access, PinError
@@ -31,6 +32,7 @@ from tools.desk.checklists import Checklists
 from tools.desk.incident import find_incident
 from tools.desk.logbook import Logbook
 from tools.desk.procedures import Procedures
+from tools.desk.queue import AlarmQueue
 from tools.desk.reminders import Bell, Reminders
 from tools.downtime import Downtime
 from tools.gate import Gate, Proposal, ReasonMissing
@@ -97,6 +99,7 @@ class Assistant:
             shifts=lambda: home.settings.shifts,
         )
         self.gate = Gate(services, self.access)
+        self.queue = AlarmQueue(home.folder, services, self.access)
         ranker = Ranker(services.tools.values(), documents.embedder, cache_folder)
         self._agent = Agent(services, self.gate, ranker, running.chat, use_shortcut)
         self._memories: dict[str, Memory] = {}
@@ -143,6 +146,7 @@ class Assistant:
             downtime=self.downtime,
         )
         self.gate = self._agent.gate = Gate(self._agent.services, self.access)
+        self.queue = AlarmQueue(self.home.folder, self._agent.services, self.access)
         self._memories.clear()
 
     def prepare_imports(self) -> None:
@@ -191,6 +195,14 @@ class Assistant:
             reply, self._memories[conversation] = self._agent.perform(conversation, call, context, memory)
         return self._kept(conversation, reply)
 
+    def click(self, click: Click, language: Language, pin: str = "") -> Reply:
+        """A card's button that needs no dialog. It waits for no turn of the chat."""
+        context = self._pressed(click.words, language, Focus(undo_of=click.undo_of))
+        try:
+            return carry_out(click, self.gate, context, pin)
+        finally:
+            self.promises.tell()
+
     def report(self, call: Call, language: Language) -> Reply:
         """For a tool that only reads, outside any conversation: nothing is kept, and no proposal is declined."""
         return self._agent.perform("", call, self._pressed("", language, Focus()), Memory(language=language))[0]
@@ -233,6 +245,7 @@ class Assistant:
 
     def _confirmed(self, conversation: str, proposal: Proposal, pin: str, reason: str, memory: Memory) -> Reply:
         language = memory.language
+        self.queue.hold([change.target for change in proposal.preview.changes], proposal.context.site)
         try:
             result = self.gate.confirm(conversation, proposal.id, pin, reason)
         except ReasonMissing as error:

@@ -50,6 +50,7 @@ class Settings(BaseModel):
     imports: dict[str, Source] = {}
     theme: Literal["light", "dark"] | None = None
     text_size: Literal["normal", "large", "largest"] = "normal"
+    alarm_sound: bool = True
     guided: bool = False
     """The first-run guide has been seen."""
 

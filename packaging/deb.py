@@ -23,7 +23,7 @@ Version: {version}
 Architecture: amd64
 Maintainer: Shiftmate developers <shiftmate@localhost>
 Installed-Size: {kilobytes}
-Depends: {depends}
+Depends: {depends}, libportaudio2
 Suggests: ibus-hangul
 Section: utils
 Priority: optional

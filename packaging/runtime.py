@@ -21,6 +21,7 @@ WHEELS = {"linux": "x86_64-manylinux_2_36", "windows": "x86_64-pc-windows-msvc"}
 UNUSED_STANDARD = ("test", "idlelib", "tkinter", "turtledemo", "ensurepip", "config-*", "**/__pycache__")
 UNUSED_IN_WHEELS = (
     *("bin", "Scripts", ".lock", "*.chm", "pymupdf/mupdf-devel", "shiboken6/vcamp*"),
+    *(f"_sounddevice_data/*/{name}" for name in ("*32bit*", "*arm64*", "*asio*", "*.dylib", ".github")),
     *("pythonwin", "win32comext", "adodbapi", "isapi"),
     *(f"{package}/**/tests" for package in ("numpy", "scipy", "sklearn")),
     *(f"**/*.{suffix}" for suffix in ("pyi", "pxd", "pyx", "h", "a", "lib")),

@@ -36,6 +36,7 @@ FOR_WINDOW = {
     "libxcb-shape.so.0": "libxcb-shape0",
     "libxkbcommon-x11.so.0": "libxkbcommon-x11-0",
 }
+FOR_SOUND = {"libportaudio.so.2": "libportaudio2"}
 DAEMONS = ("motion", "prometheus-alertmanager")
 FOR_TESTS = (*DAEMONS, "strace")
 
@@ -101,9 +102,9 @@ def main(arguments: list[str]) -> None:
         sys.exit("Shiftmate needs Python 3.15 or later.")
     is_test = arguments[:1] == ["test"]
     libraries = FOR_QT if is_test else FOR_QT | FOR_WINDOW if os.environ.get("DISPLAY") else {}
-    # OCR is asked for only while setting up, so that a start without a network is not held up by it.
+    # OCR and sound are asked for only while setting up, so that they hold up no start without a network.
     if sys.platform == "linux" and (is_test or not ENVIRONMENT.exists() or not all(map(is_installed, libraries))):
-        install_system_packages(libraries, FOR_TESTS if is_test else ())
+        install_system_packages(libraries | FOR_SOUND if libraries else {}, FOR_TESTS if is_test else ())
     install_packages("[dev]" if is_test else "")
     if is_test:
         install_llama_server()

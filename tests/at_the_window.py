@@ -85,6 +85,22 @@ class Operator:
     def choose(self, name):
         self.window.findChild(QAction, name).trigger()
 
+    @property
+    def cards(self):
+        """The first alarm of each card of the queue, from the top."""
+        return [card.group.first.id for card in self.window.queue.list.cards]
+
+    def card(self, alarm):
+        self.until(lambda: self.window.queue.list.card_of(alarm))
+        return self.window.queue.list.card_of(alarm)
+
+    def choose_on_card(self, alarm, name):
+        self.qtbot.mouseClick(self.card(alarm).buttons["menu"], LEFT)
+        menu = QApplication.activePopupWidget()
+        menu.close()
+        menu.findChild(QAction, name).trigger()
+        self.settle()
+
     def find(self, kind):
         self.until(lambda: [found for found in self.window.findChildren(kind) if found.isVisible()])
         return [found for found in self.window.findChildren(kind) if found.isVisible()][-1]

@@ -75,9 +75,9 @@ def test_only_what_is_new_or_graver_is_news():
 
 
 def test_an_alarm_that_becomes_graver_is_announced_again_and_its_card_says_so(operator, monkeypatch):
-    panel, notices = operator.window.site, []
+    notices = []
     operator.window.tray.showMessage = lambda *notice: notices.append(notice[1])
-    assert "fire" not in operator.reads(panel.cards["A-505"])
+    assert "Fire" not in operator.reads(operator.card("A-505"))
 
     def with_fire(alarms):
         return alarms.including([replace(alarms.by_id["A-505"], types=("fire", "no_helmet"))])
@@ -85,5 +85,5 @@ def test_an_alarm_that_becomes_graver_is_announced_again_and_its_card_says_so(op
     showing(operator.window.session, monkeypatch, with_fire)
     operator.until(lambda: notices)
     assert notices[0].startswith("A-505 · Pallet Stacker · fire, no helmet")
-    assert "fire, no helmet" in operator.reads(panel.cards["A-505"])
-    operator.until(lambda: sorted(panel.cards, key=lambda alarm: panel.cards[alarm].y()) == ["A-505", "A-507", "A-506"])
+    assert "Fire, no helmet" in operator.reads(operator.card("A-505"))
+    operator.until(lambda: operator.cards == ["A-505", "A-507", "A-506"])

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
@@ -157,3 +158,21 @@ def test_the_log_command_reads_a_real_sites_stored_alarms_while_it_is_away(run, 
     assert alarms
     assert done.stderr
     assert all(alarm in done.stdout for alarm in alarms)
+
+
+def test_a_practice_fire_from_another_command_is_announced_in_the_terminal(run, process_options):
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+    with subprocess.Popen([COMMAND, "chat"], **pipes, **process_options) as terminal:
+        (deadline := threading.Timer(120, terminal.kill)).start()
+        print("system status", file=terminal.stdin, flush=True)
+        assert any("Open alarms" in line for line in terminal.stdout)
+        assert (
+            "A-1001 · Battery Charger · fire"
+            in run("practice", "alarm", "--type=fire", "--camera=배터리 충전소").stdout
+        )
+        assert any("GRAVE ALARM (practice)" in line for line in terminal.stdout)
+        assert "A-1001" in terminal.stdout.readline()
+        terminal.communicate("/quit\n")
+        deadline.cancel()
+    assert "Practice alarms raised: 24" in run("practice", "flood").stdout
+    assert "no camera called “canteen”" in run("practice", "alarm", "--camera=canteen", status=1).stderr

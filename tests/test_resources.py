@@ -1,6 +1,8 @@
 """The data files and the reference page agree with the code."""
 
 import re
+import tomllib
+from collections import Counter
 from pathlib import Path
 
 from knowledge.base.wording import wording
@@ -41,3 +43,11 @@ def test_every_tool_is_worded_exemplified_and_documented():
         assert f"tool.{name}" in blanks("en")
         assert all(group.phrases["en"] and group.phrases["ko"] for group in tool.examples)
         assert f"`{name}`" in reference
+
+
+def test_no_entry_is_in_two_files():
+    topics = [
+        tomllib.loads(path.read_text(encoding="utf-8")) for path in (ROOT / "resources/wording/en").glob("*.toml")
+    ]
+    counts = Counter(f"{section}.{key}" for topic in topics for section, entries in topic.items() for key in entries)
+    assert [key for key, count in counts.items() if count > 1] == []

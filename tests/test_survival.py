@@ -26,6 +26,7 @@ from tests.fake_systems import REST_ORDERS, FakeFrigate, Stores, spec_file
 from tests.support import Chat, add, import_api, make_pdf, quietly
 from tools.promises.clock import Clock
 from tools.sites.connector import Connection
+from tools.sites.drills import raise_alarm
 
 FACT, QUESTION = "Replace the desiccant cartridge after 4200 hours.", "when is the desiccant cartridge replaced?"
 TURNS = int(os.environ.get("SHIFTMATE_TURNS", "200"))
@@ -240,7 +241,7 @@ def test_a_shift_holds_steady_memory(operator, tmp_path):
     sizes, process = [], psutil.Process()
     for turn in range(TURNS):
         if turn % 5 == 0:
-            operator.window.session.raise_practice_alarm()
+            raise_alarm(operator.window.session.assistant.site)
         if turn % 50 == 0:
             operator.drop(make_pdf(tmp_path / f"{turn}.pdf", *(f"Notice {turn}.{page}: {FACT}" for page in range(5))))
         operator.say(

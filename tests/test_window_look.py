@@ -121,7 +121,7 @@ def test_at_the_largest_text_every_view_fits_beside_the_alarms_and_the_message_b
         operator.choose(f"view_{name}")
         operator.qtbot.wait(100)
         assert (window.navigation.current, window.size().toTuple()) == (name, SCREEN)
-        assert (window.site.isVisible(), window.chat.composer.isVisible()) == (True, True)
+        assert (window.queue.isVisible(), window.chat.composer.isVisible()) == (True, True)
         assert name == "chat" or not window.navigation.stack.currentWidget().horizontalScrollBar().maximum(), name
 
 

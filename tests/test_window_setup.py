@@ -165,7 +165,7 @@ def test_a_site_is_tested_and_used_at_once(operator):
         assert "Practice" not in operator.reads(operator.dialog)
         operator.click("Confirm", operator.dialog)
         assert frigate.cameras["boiler_room"]["detect"]["enabled"] is False
-        assert list(operator.window.site.cards) == ["A-1001"]
+        operator.until(lambda: operator.cards == ["A-1001"])
 
 
 def test_tools_are_imported_reviewed_and_used(operator, tmp_path):

@@ -19,6 +19,7 @@ from app.agent.reply import Reply
 from app.connections import Connections
 from app.ui.audit_view import AuditView
 from app.ui.chat_pane import SUGGESTIONS
+from app.ui.practice_menu import PracticeMenu
 from app.ui.widgets import Translator
 from tests import fake_systems
 from tests.fake_systems import FakeFrigate
@@ -32,27 +33,6 @@ def saved(tmp_path, monkeypatch):
     return tmp_path / "저장.pdf"
 
 
-def test_a_practice_alarm_arrives_is_announced_and_is_acknowledged_through_the_gate(operator):
-    panel, notices = operator.window.site, []
-    operator.window.tray.showMessage = lambda *notice: notices.append(notice)
-    operator.click("Raise a practice alarm")
-    operator.until(lambda: "A-1001" in panel.cards)
-    assert [notice[1][:6] for notice in notices] == ["A-1001"]
-    for words, alarm, status in (
-        ("Acknowledge A-1001", "A-1001", "acknowledged"),
-        ("Mark A-507 as a false alarm", "A-507", "false_alarm"),
-    ):
-        operator.click(words, panel)
-        assert operator.value(alarm, "status") == "open"
-        if status == "false_alarm":
-            assert not operator.dialog.confirm.isEnabled()
-            operator.qtbot.keyClicks(operator.dialog.reason, "steam from the washer")
-        operator.click("Confirm", operator.dialog)
-        operator.until(lambda alarm=alarm: alarm not in panel.cards)
-        assert operator.value(alarm, "status") == status
-    assert operator.value("A-507", "reason") == "steam from the washer"
-
-
 def test_a_real_sites_alarm_brings_its_snapshot_and_a_lost_connection_shows(absent_operator, monkeypatch):
     operator, jpeg = absent_operator, QBuffer()
     QImage(64, 48, QImage.Format.Format_RGB32).save(jpeg, "JPEG")
@@ -62,17 +42,17 @@ def test_a_real_sites_alarm_brings_its_snapshot_and_a_lost_connection_shows(abse
         operator.launch()
         window = operator.window
         frigate.add_review("fire")
-        operator.until(lambda: "A-1002" in window.site.cards)
-        operator.until(lambda: any(not x.pixmap().isNull() for x in window.site.cards["A-1002"].findChildren(QLabel)))
+        operator.until(lambda: window.queue.list.card_of("A-1002"))
+        operator.until(lambda: not window.queue.list.card_of("A-1002").thumbnail.pixmap().isNull())
         assert window.banner.site.text().startswith("LIVE SITE")
-        assert not window.site.practise.isVisible()
+        assert not window.findChild(PracticeMenu).menuAction().isVisible()
         frigate.is_away = True
         operator.until(lambda: window.banner.site.text().startswith("NO CONNECTION"))
-        assert not window.site.alarms.isEnabled()
+        assert "may be out of date" in operator.reads(window.queue)
 
 
 def test_what_do_i_do_gives_steps_and_reporting_with_pages(operator, tmp_path):
-    operator.click("What do I do about A-507?")
+    operator.choose_on_card("A-507", "card_procedure")
     assert "the site's documents do not say" in operator.reads()
     steps = "<h2>Smoke or fire alarm</h2><p>When a smoke alarm sounds, take these steps.</p>"
     steps += "<p>1. Isolate the chargers.</p><p>2. Clear the bay.</p>"
@@ -83,7 +63,7 @@ def test_what_do_i_do_gives_steps_and_reporting_with_pages(operator, tmp_path):
         make_pdf(tmp_path / "rules.pdf", steps, "Sweep the yard weekly.", duty), make_pdf(tmp_path / "규정.pdf", korean)
     )
     operator.until(lambda: operator.library.count("ready") == 4)
-    operator.click("What do I do about A-507?")
+    operator.choose_on_card("A-507", "card_procedure")
     assert all(words in operator.reads() for words in ("Isolate the chargers", "duty engineer", "rules.pdf, page 3"))
     operator.say("마지막 알람 관련 규정 알려줘")
     assert "당직 기사" in operator.reads()

@@ -101,6 +101,11 @@ class Gate:
                 self._services.audit.append(self._record("declined", conversation, proposal, self._access.role))
             return proposal is not None
 
+    def withdraw(self, conversation: str) -> None:
+        """One that was never put to the operator, so nothing is recorded."""
+        with self._lock:
+            self._pending.pop(conversation, None)
+
     def confirm(self, conversation: str, proposal_id: str, pin: str = "", reason: str = "") -> Report | Proposal:
         """Make exactly the changes that were shown, once. If the site has changed since, propose again instead."""
         keeper = self._services.keeper

@@ -24,8 +24,9 @@ from app.home import Home
 from app.models.store import ModelStore
 from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Joined, Language, Phrase, UserError, lines, problem, say
-from tools.describe import MOST_ROWS, bullets, change_line
+from tools.describe import MOST_ROWS, alarm_line, bullets, change_line
 from tools.desk.reminders import Reminders
+from tools.sites.lookout import Sight
 
 MESSAGES_RECALLED = 10
 
@@ -106,11 +107,20 @@ class Terminal:
             self._print(f"> {message}" if isinstance(message, str) else closed(message))
         self._assistant.watch_reverts(lambda reply: self._print(reply))
         self._assistant.watch_reminders(self._ring)
+        self._announce(sight)
+        self._assistant.watch_site(self._announce)
         with suppress(EOFError, KeyboardInterrupt):
             while (text := self._next_line()) != "/quit":
                 self._handle(text)
                 _tell_damage(self._assistant)
         self._offer_reverts()
+
+    def _announce(self, sight: Sight) -> None:
+        news = [] if sight.trouble else self._assistant.queue.take_news(sight.site)
+        if rows := [alarm_line(alarm, sight.site) for alarm in news if alarm.is_grave]:
+            print("\a" * self._assistant.home.settings.alarm_sound)
+            heading = Phrase("terminal.grave_practice" if self._assistant.site.is_practice else "terminal.grave_alarms")
+            self._print(bullets(heading, rows))
 
     def _next_line(self) -> str:
         if notice := overdue_notice(self._assistant.promises):

@@ -34,7 +34,12 @@ def parser() -> argparse.ArgumentParser:
     chat.add_argument("--resume", action="store_true", help="carry on the last conversation")
     evaluate = command("eval", "evaluate:evaluate", "score labelled requests; nothing is confirmed or kept")
     evaluate.add_argument("requests", type=Path, help="a JSON-lines file")
-    for sub in (root, chat, evaluate):
+    drills = commands.add_parser("practice", help="raise alarms on the practice site").add_subparsers(required=True)
+    alarm = _command(drills, "alarm", "practice:alarm", "raise one practice alarm; what is not named is random")
+    alarm.add_argument("--type", help="such as fire, fall or no_helmet")
+    alarm.add_argument("--camera", help="its id or name")
+    flood = _command(drills, "flood", "practice:flood", "raise a flood of practice alarms, with a fire in it")
+    for sub in (root, chat, evaluate, alarm, flood):
         default = None if sub is root else argparse.SUPPRESS
         sub.add_argument(
             "--site", type=Path, metavar="FILE", default=default, help="use a practice site seeded from FILE"

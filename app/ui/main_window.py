@@ -23,8 +23,10 @@ from app.ui.model_bar import ModelBar
 from app.ui.navigation import VIEWS, Navigation
 from app.ui.overdue_bar import OverdueBar
 from app.ui.page_view import PageView
+from app.ui.practice_menu import PracticeMenu
 from app.ui.procedures_view import ProceduresView
 from app.ui.questions import ask_text, open_dialog, show_text
+from app.ui.queue_panel import QueuePanel
 from app.ui.reminder_bar import ReminderBar
 from app.ui.reports_view import ReportsView
 from app.ui.schedule_view import ScheduleView
@@ -32,7 +34,6 @@ from app.ui.session import Session
 from app.ui.settings.dialogs import Guide, SettingsDialog
 from app.ui.settings.general import model_actions
 from app.ui.sidebar import Sidebar
-from app.ui.site_panel import SitePanel
 from app.ui.starting_bar import StartingBar
 from app.ui.wall import Wall
 from app.ui.widgets import Translator, column, row
@@ -64,7 +65,7 @@ class MainWindow(QMainWindow):
         self.session, self._wants_sidebar = session, True
         self._text = text = Translator(session.home.settings.language)
         self.banner, self.sidebar = Banner(session, text), Sidebar(session, text, lambda: self.chat.conversation)
-        self.chat, self.page, self.site = ChatPane(session, text), PageView(session, text), SitePanel(session, text)
+        self.chat, self.page, self.queue = ChatPane(session, text), PageView(session, text), QueuePanel(session, text)
         self.navigation, self.model_bar = Navigation(text), ModelBar(session, text)
         self.wall = self.add_view("wall", Wall(session, text))
         self.schedule = self.add_view("schedules", ScheduleView(session, text))
@@ -123,13 +124,13 @@ class MainWindow(QMainWindow):
         panes.addWidget(self.page)
         panes.setSizes([1000, 1000])
         self.page.hide()
-        self.bars = column(self.banner, self.overdue, self.starting)
-        """Across the top, for what must be seen from every view."""
+        self.bars = column(self.queue.bar, self.overdue, self.starting)
+        """For what must be seen from every view. They stop short of the queue, whose cards must not move."""
         work = row(self.sidebar, panes)
-        desk = column(work, self.model_bar)
-        body = row(self.navigation, desk, self.site)
-        whole = column(self.bars, body)
-        for layout, stretched in ((stacked, 0), (work, 1), (desk, 0), (body, 1), (whole, 1)):
+        desk = column(self.bars, work, self.model_bar)
+        body = row(self.navigation, desk, self.queue)
+        whole = column(self.banner, body)
+        for layout, stretched in ((stacked, 0), (work, 1), (desk, 1), (body, 1), (whole, 1)):
             layout.setSpacing(0)
             layout.setStretch(stretched, 1)
         self.bars.setSpacing(0)
@@ -169,11 +170,12 @@ class MainWindow(QMainWindow):
         self.chat.report_saved.connect(self._save_report)
         self.chat.wants_room.connect(lambda: self.show_view("chat"))
         self.wall.acted.connect(self.chat.act)
-        self.site.acted.connect(self.chat.act)
-        self.site.alarmed.connect(self._announce)
         self.schedule.acted.connect(self.chat.act)
         self.starting.acted.connect(self.chat.act)
         self.starting.appeared.connect(partial(self._notify, "Shiftmate"))
+        self.queue.acted.connect(self.chat.act)
+        self.queue.cited.connect(self.page.show_citation)
+        self.queue.alarmed.connect(self._announce)
         self.overdue.appeared.connect(self._raise_the_alarm)
         self.session.announced.connect(self._report)
         self.tray.activated.connect(self.come_forward)
@@ -213,7 +215,7 @@ class MainWindow(QMainWindow):
             "view_menu": {
                 **{f"view_{name}": self.navigation.buttons[name].click for name in self.navigation.names},
                 "to_message": self.chat.composer.setFocus,
-                "to_alarms": self.site.focus_newest,
+                "to_alarms": self.queue.go_to_top,
                 "search_conversations": self._search,
                 "toggle_sidebar": self._toggle_sidebar,
             },
@@ -227,6 +229,7 @@ class MainWindow(QMainWindow):
                 action = menu.addAction(text(name), act)
                 action.setObjectName(name)
                 action.setShortcut(SHORTCUTS.get(name, ""))
+        self.menuBar().insertMenu(self.menuBar().actions()[-1], PracticeMenu(self.session, text, self))
 
     def _resume(self, conversations: Sequence[Conversation]) -> None:
         if conversations and self.chat.is_untouched:
@@ -253,19 +256,22 @@ class MainWindow(QMainWindow):
 
         self.session.files_lane.run(find, self._show_document)
 
-    def _announce(self, gravest: list[str], count: int) -> None:
-        self._notify(self._text("new_alarms", count=count), "\n".join(gravest))
+    def _announce(self, title: str, gravest: str, is_grave: bool) -> None:
+        if is_grave:
+            self._raise_the_alarm(gravest, title)
+        else:
+            self._notify(title, gravest)
 
     def _report(self, reply: Reply) -> None:
         self.session.look()
         if reply.failed:
             self._raise_the_alarm(reply.message)
 
-    def _raise_the_alarm(self, text: str) -> None:
+    def _raise_the_alarm(self, text: str, title: str = "Shiftmate") -> None:
         self.leaving.stay()
         if self.isHidden() or self.isMinimized():
             self.come_forward()
-        self._notify("Shiftmate", text)
+        self._notify(title, text)
 
     def _notify(self, title: str, body: str) -> None:
         self.tray.showMessage(title, body.translate(NO_MARKUP), QSystemTrayIcon.MessageIcon.Warning)

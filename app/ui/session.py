@@ -22,8 +22,6 @@ from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Joined, Phrase, UserError, problem
 from tools.access import Access
 from tools.desk.logbook import Logbook
-from tools.sites.drills import raise_alarm
-from tools.sites.practice import PracticeSite
 
 if TYPE_CHECKING:
     from app.assistant import Assistant
@@ -64,6 +62,8 @@ class Session(QObject):
         self.desk_lane = Lane(self)
         """Kept free of slow work, so that a reminder is never late."""
         self._lanes.append(self.desk_lane)
+        self.queue_lane, self.thumbnails_lane, self.sound_lane = alarm_lanes = [Lane(self) for _ in range(3)]
+        self._lanes += alarm_lanes
         self.status: tuple[object, str] = (Phrase("window.starting"), "")
         for lane in self._lanes:
             lane.failed.connect(self.failed)
@@ -120,11 +120,6 @@ class Session(QObject):
 
     def look(self) -> None:
         self.site_lane.run(lambda: self.assistant.lookout.look(), self.sighted.emit)
-
-    def raise_practice_alarm(self) -> None:
-        site = self.assistant.site
-        if isinstance(site, PracticeSite):
-            self.site_lane.run(partial(raise_alarm, site), lambda _: self.look())
 
     def follow_site_setting(self) -> None:
         def switch() -> None:

@@ -7,10 +7,16 @@ from knowledge.base.wording import Joined, problem
 from tools.describe import type_name
 from tools.sites.alarms import LIFE_SAFETY, Alarm
 from tools.sites.practice import PracticeSite
-from tools.sites.site import Camera, Snapshot
+from tools.sites.site import Camera, Site, Snapshot
 
 FLOOD_SIZE, FLOOD_LENGTH = 24, timedelta(minutes=4)
 CHATTERING = 8  # of the flood's alarms
+
+
+def practice_site_of(site: Site) -> PracticeSite:
+    if not isinstance(site, PracticeSite):
+        raise problem("not_practice")
+    return site
 
 
 def raise_alarm(site: PracticeSite, camera: str | None = None, kind: str | None = None) -> Alarm:
@@ -22,7 +28,7 @@ def raise_alarm(site: PracticeSite, camera: str | None = None, kind: str | None 
     if named and not (named.online and named.monitoring and named.targets):
         raise problem("camera_not_watching", camera=named.label)
     if named and kind and kind not in named.targets:
-        raise problem("not_a_target", camera=named.label, types=Joined(map(type_name, named.targets)))
+        raise problem("watches_only_for", camera=named.label, types=Joined(map(type_name, named.targets)))
     fitting = [(c, k) for c, k in sources(now) if camera in (None, c.id) and kind in (None, k)]
     if not fitting:
         raise problem("nothing_watching_for", type=type_name(kind)) if kind else problem("nothing_watching")

@@ -29,6 +29,7 @@ class Lookout:
         """`witness` is shown all that is seen, with the time at which the look began."""
         self._site, self._shifts, self._witness = site, shifts, witness
         self.last = Sight(Snapshot(name="", cameras=[]))
+        self.has_seen = False
         self._next_try = 0.0
 
     def look(self, insist: bool = False, with_alarms: bool = True) -> Sight:
@@ -49,4 +50,5 @@ class Lookout:
         else:
             self._witness(sight.site, began)
         self.last = sight
+        self.has_seen |= not sight.trouble
         return sight

@@ -24,7 +24,7 @@ BOX_COLOUR = "#ff3b30"
 def sketch(camera: str, types: tuple[str, ...] = (), spot: int = 0) -> bytes:
     """A PNG of the camera's invented scene, with a boxed figure for each type."""
     art, canvas = bundled_table("practice-scenes"), _Canvas()
-    scenes = art["scenes"]
+    scenes = [scene for scene in art["scenes"] if camera in scene["cameras"]] or art["scenes"]
     canvas.draw(scenes[sum(camera.encode()) % len(scenes)]["shapes"])
     for place, kind in enumerate(types[: len(SPOTS)], spot):
         figure, x = art["figures"].get(kind, art["figures"]["motion"]), SPOTS[place % len(SPOTS)]
