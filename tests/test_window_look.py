@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFrame, QLabel
 
 from app.agent.reply import Reply
 from app.ui import camera_pictures
+from app.ui.block_view import blocks_view
 from app.ui.settings.dialogs import SettingsDialog
 from app.ui.theme import colour
 from knowledge.base.bundled import RESOURCES
@@ -199,3 +200,13 @@ def test_a_wall_of_thousands_is_quick_and_fetches_only_the_pictures_in_view(abse
     operator.until(lambda: "c4999" in dict(asked))
     assert len(asked) == len(dict(asked)) < 50
     assert threading.main_thread() not in dict(asked).values()
+
+
+def test_a_table_that_is_too_wide_keeps_its_last_column(qtbot):
+    def drawn(last):
+        view = blocks_view([Table(["A", "B", "C"], [["W" * 30, "W" * 30, last]])], "en")
+        qtbot.addWidget(view)
+        view.setFixedSize(300, 100)
+        return view.grab().toImage()
+
+    assert drawn("111") != drawn("888")

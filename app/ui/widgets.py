@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QLocale, QModelIndex, QPersistentModelIndex, QSize, Qt
-from PySide6.QtGui import QAction, QImage, QPainter, QPaintEvent, QPixmap, QWheelEvent
+from PySide6.QtGui import QAction, QImage, QPainter, QPaintEvent, QPalette, QPixmap, QTextDocument, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -100,6 +100,19 @@ class _Rich(QLabel):
         if (key := (width, self.font().toString())) not in self._heights:
             self._heights[key] = super().heightForWidth(width)
         return self._heights[key]
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """A table that cannot be made narrow enough is drawn smaller, so that no column is lost."""
+        document = self.findChild(QTextDocument)
+        if document and document.textWidth() != self.width():
+            document.setTextWidth(self.width())
+        if not document or document.size().width() <= self.width() + 1:
+            return super().paintEvent(event)
+        ink = document.documentLayout().PaintContext()
+        ink.palette.setColor(QPalette.ColorRole.Text, self.palette().color(self.foregroundRole()))
+        with QPainter(self) as painter:
+            painter.scale(share := self.width() / document.size().width(), share)
+            return document.documentLayout().draw(painter, ink)
 
 
 def rich(html: str) -> QLabel:
