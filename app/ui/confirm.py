@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QGridLayout, QPlainTextEdit, QScrollArea, QWidget
 
 from app.agent.reply import Reply
+from app.ui.theme import scaled
 from app.ui.widgets import Translator, button, column, entry, label, named, row, styled
 from knowledge.base.visible import displayable
 from tools.arguments.free_text import LONGEST_TEXT
@@ -28,7 +29,7 @@ class ConfirmDialog(QDialog):
         self._shown.start()
         self.setWindowTitle(text("confirm_title"))
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        self.setMinimumWidth(WIDTH)
+        self.setMinimumWidth(scaled(WIDTH))
         self.pin = entry(text("pin"), is_secret=True)
         self.pin.setPlaceholderText(text("pin"))
         self.cancel = button(text("cancel"), self.reject)
@@ -59,7 +60,7 @@ class ConfirmDialog(QDialog):
         )
         for widget in (self.cancel, self.confirm):
             widget.setFixedWidth(widget.sizeHint().width() + 24)
-        self.resize(WIDTH, self.heightForWidth(WIDTH))  # Left to Qt, a tall one would be cut short.
+        self.resize(scaled(WIDTH), self.heightForWidth(scaled(WIDTH)))  # Left to Qt, a tall one would be cut short.
         # No button has the focus, so a space that was meant for the next message presses none.
         (self.reason if not self.confirm.isEnabled() else self.pin if reply.needs_pin else self).setFocus()
 
@@ -95,7 +96,7 @@ class _Changes(QScrollArea):
         self._add_rows()
         self.setAccessibleName(text("change"))
         self.setWidget(table)
-        self.setFixedHeight(min(TALLEST_LIST, table.heightForWidth(WIDTH - 60) + 8))
+        self.setFixedHeight(min(TALLEST_LIST, table.heightForWidth(scaled(WIDTH) - 60) + 8))
         self.verticalScrollBar().valueChanged.connect(self._scrolled_to)
 
     def _scrolled_to(self, place: int) -> None:

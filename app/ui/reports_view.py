@@ -38,9 +38,11 @@ class ReportsView(QWidget):
         for tool in TABS:
             self.tabs.addTab(text(Phrase(f"report.{tool}")))
         self.incident, self.period, self.page = IncidentChooser(text), PeriodChooser(text), ReportPage()
+        refresh = named(button("", self.refresh, "choice", "rotate-ccw"), text("refresh_report"))
+        refresh.setToolTip(text("refresh_report"))
         self.save_buttons = {
-            ".pdf": button(text("save_pdf"), lambda: self.save(self.page.report, ".pdf"), "", "file-down"),
-            ".xlsx": button(text("save_xlsx"), lambda: self.save(self.page.report, ".xlsx"), "", "sheet"),
+            ".pdf": button(text("save_pdf"), lambda: self.save(self.page.report, ".pdf"), "choice", "file-down"),
+            ".xlsx": button(text("save_xlsx"), lambda: self.save(self.page.report, ".xlsx"), "choice", "sheet"),
         }
         self.status = label()
         self.account = named(
@@ -49,9 +51,7 @@ class ReportsView(QWidget):
         self.keep_button = button(text("keep_account"), self._keep_account, "primary")
         self._writing = QWidget()
         self._writing.setLayout(row(self.account, self.keep_button))
-        head = row(
-            self.tabs, None, button(text("refresh_report"), self.refresh, "", "rotate-ccw"), *self.save_buttons.values()
-        )
+        head = row(self.tabs, None, refresh, *self.save_buttons.values())
         layout = column(head, self.incident, self.period, self.status, self.page, self._writing, margin=VIEW_MARGIN)
         layout.setStretchFactor(self.page, 1)
         self.setLayout(layout)
