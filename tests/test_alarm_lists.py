@@ -1,5 +1,6 @@
 """No count, card or handover hides an alarm."""
 
+import re
 from dataclasses import replace
 from datetime import datetime, timedelta
 
@@ -38,7 +39,7 @@ def test_an_old_fire_under_a_flood_is_counted_listed_first_and_handed_over(start
         )
     assert chat.say("how many person alarms are there?").text.splitlines()[0].endswith(": 2501")
     assert "A-1000" in chat.say("show alarms except person").text
-    assert "Open alarms: 2501 (among them: fire)" in chat.say("system status").text
+    assert re.search(r"Open alarms \| 2501 \| .*fire", chat.say("system status").text)
     assert "Open alarms: 2501\n" in (handover := chat.say("shift handover").text)
     assert "Owner\n• A-1000 | Extruder Hall | fire, person" in handover
     assert "• 2500 alarms | Extruder Hall | person" in handover

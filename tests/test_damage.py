@@ -173,7 +173,7 @@ def test_the_product_works_with_its_databases_damaged(start, home, store, tmp_pa
         for hours in (500, 250):
             add(assistant.documents, manual(tmp_path / "a.pdf", hours))
         Chat(assistant).do("dock 2 interval 44 seconds")
-    names = ["audit.db", "history.db", "library.db", "site-practice.db"]
+    names = ["audit.db", "history.db", "library.db", "logbook.db", "site-practice.db"]
     for name in names:
         DAMAGES[damage](home.folder / name)
     chat = start()

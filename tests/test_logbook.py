@@ -105,7 +105,7 @@ def test_the_audit_names_whoever_has_the_desk_even_after_a_restart(restart):
     assert "Mina Oh has the desk from 12:00" in act(chat, "sign_in", name=" Mina \u202e Oh ").text
     chat = restart()
     chat.do("resin silo sensitivity 71")
-    assert "01-01 12:00 · Mina Oh · Resin Silo" in chat.say("who changed what?").text
+    assert "01-01 12:00 | Mina Oh | Resin Silo" in chat.say("who changed what?").text
     assert "Mina Oh signed off" in act(chat, "sign_off").text
     assert act(chat, "sign_off").text == "Nobody is signed in."
     act(chat, "sign_in", name="mina oh")
@@ -147,16 +147,16 @@ def test_a_note_carries_forward_until_it_is_closed(restart):
     assert "Cleo | Note closed: silo hatch is chained" in text
 
 
-def test_the_handover_has_what_is_coming_and_what_is_unfinished(restart):
-    chat = restart()
+def test_the_handover_has_what_is_coming_and_what_is_unfinished(chat):
     checklists, site = chat.assistant._agent.services.checklists, chat.assistant.site.snapshot()
     smoke = next(alarm for alarm in site.alarms.open if alarm.is_grave)
     chat.confirm(act(chat, "acknowledge_alarms", alarms=[smoke.id]))
-    later = {"starts_at": at(1, 15).isoformat(), "for_minutes": 60}
+    start = site.now.replace(second=0, microsecond=0) + timedelta(hours=3)
+    later = {"starts_at": start.isoformat(), "for_minutes": 60}
     chat.confirm(act(chat, "set_monitoring", cameras=["cam-04"], on=False, **later))
     text = act(chat, "get_handover").text
     assert f"steps left: 1\nAlarm | Camera | Type | When | Owner\n• {smoke.id}" in text
-    assert "15:00" in text.partition("Running and coming changes: 1")[2].partition("Logbook entries")[0]
+    assert f"{start:%H:%M}" in text.partition("Running and coming changes: 1")[2].partition("Logbook entries")[0]
     steps = checklists.of(smoke, site).steps
     for step in steps:
         checklists.mark(smoke, site, "en", step.key, "step_done")
@@ -189,7 +189,7 @@ def test_entries_alarms_and_changes_are_one_log(restart):
     assert [kind for kind, _ in found(chat, words="moths")] == ["change", "alarm"]
     assert found(chat, words="사일로의 민감도를") == [("change", "Resin Silo: sensitivity 60 → 70")]
     assert [kind for kind, _ in found(chat, sort="people")] == ["signed_in"]
-    assert {kind for kind, _ in found(chat, until=at(1, 12))} == {"alarm"}
+    assert {kind for kind, _ in found(chat, until=at(1, 11, 59))} == {"alarm"}
     assert found(chat, words="proposal") == []
     assert "Ada | Entry" in act(chat, "search_log", query="walking", since=at(1, 6).isoformat()).text
     assert "nothing found" in act(chat, "search_log", query="zebra").text

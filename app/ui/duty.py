@@ -51,7 +51,7 @@ class DutyControl(QWidget):
         super().__init__()
         self._watch, self._text = watch, text
         self._awaiting_start = ""
-        self.person = button("", self.ask_name)
+        self.person = button(text("take_desk"), self.ask_name)
         self.person.setToolTip(text("who_is_at_desk"))
         self.accept = button(text("accept_handover"), partial(self._act, "accept_handover"), "desk_due")
         self.leave = button(text("leave_desk"), partial(self._act, "sign_off", "leave_desk"))
