@@ -16,6 +16,7 @@ from tools.desk.emergencies import EMERGENCY
 from tools.desk.journal import entry_text
 from tools.desk.logbook import ENTRY, HANDOVER_ACCEPTED, NOTE, NOTE_CLOSED, SIGNED_IN, Entry
 from tools.desk.people import person
+from tools.desk.queue import ALARM_CLOSED
 from tools.desk.reminders import Reminders
 from tools.sites.alarms import Alarm, open_and_grave_first
 
@@ -113,7 +114,7 @@ class Handover:
         site, checklists = self._site, self._services.checklists
         recent = site.alarms.between(min(self._since, site.now - STALE_AFTER), None)
         grave = [alarm for alarm in recent if alarm.is_grave and alarm.status == "acknowledged"]
-        closed = {entry.alarm for entry in self._logbook.entries("alarm_closed", alarms=[a.id for a in grave])}
+        closed = {entry.alarm for entry in self._logbook.entries(ALARM_CLOSED, alarms=[a.id for a in grave])}
         unfinished = checklists.still_open(grave, site) - closed if grave else set()
         rows = [self._alarm_row([alarm]) for alarm in grave if alarm.id in unfinished]
         return self._table("in_hand", ALARM_COLUMNS, rows, tones=["warning"] * len(rows)) if rows else None
