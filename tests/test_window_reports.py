@@ -4,7 +4,7 @@ import openpyxl
 import pymupdf
 import pytest
 from PySide6.QtCore import QDate, Qt
-from PySide6.QtWidgets import QFileDialog
+from PySide6.QtWidgets import QFileDialog, QLabel
 
 from app.ui.charts import ChartView
 from tests.support import site_file
@@ -81,6 +81,8 @@ def test_a_period_is_picked_and_saved_for_excel_without_touching_the_conversatio
     view.tabs.setCurrentIndex(2)
     shows(operator, "2026-12-25 12:00 to 2027-01-01 12:00")
     assert len(view.page.findChildren(ChartView)) == 3
+    tables = [part for part in view.page.findChildren(QLabel) if part.textFormat() == Qt.TextFormat.RichText]
+    operator.until(lambda: tables and all(part.height() >= part.heightForWidth(part.width()) for part in tables))
     pick(view.period.period, "Last shift")
     shows(operator, "2026-12-31 22:00 to 2027-01-01 06:00")
     view.period.since.setDate(QDate(2027, 1, 9))

@@ -10,7 +10,7 @@ from app.ui.block_view import block_widgets
 from app.ui.widgets import column, selectable, styled
 from tools.blocks import Block, Heading
 
-MOST_ROWS = 60
+MOST_ROWS = 50
 MARGIN, SECTION_GAP = 16, 8
 
 
@@ -20,6 +20,8 @@ class ReportPage(QScrollArea):
     def __init__(self) -> None:
         super().__init__(widgetResizable=True)
         self.setObjectName("report_page")
+        # Were it to appear halfway, every table would be laid out again for the narrower page.
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.report = Reply()
         self._waiting = deque[Block]()
         self._timer = QTimer(self, interval=0)
@@ -32,10 +34,9 @@ class ReportPage(QScrollArea):
 
     def show_report(self, report: Reply) -> None:
         self.report, self._waiting = report, deque(report.blocks)
-        self._layout = column(*([selectable(report.title, "heading")] if report.title else []), margin=MARGIN)
+        self._layout = column(*([selectable(report.title, "heading")] if report.title else []))
         sheet = styled(QWidget(), "clear")
-        self._layout.setAlignment(Qt.AlignmentFlag.AlignTop)
-        sheet.setLayout(self._layout)
+        sheet.setLayout(column(self._layout, None, margin=MARGIN))
         self.setWidget(sheet)
         self._timer.start()
 
@@ -47,5 +48,4 @@ class ReportPage(QScrollArea):
             self._layout.addSpacing(SECTION_GAP)
         for part in block_widgets(block, self.report.language, MOST_ROWS):
             self._layout.addWidget(part)
-            part.show()
         return None

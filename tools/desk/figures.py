@@ -19,8 +19,8 @@ FEWEST_TO_CRY_WOLF = 5
 @dataclass(frozen=True)
 class Tally:
     alarms: Sequence[Alarm]
-    waits: Mapping[str, timedelta]
-    """How long each alarm stayed open, where it was closed through Shiftmate."""
+    waits: Mapping[str, float]
+    """How many minutes each alarm stayed open, where it was closed through Shiftmate."""
 
     def __len__(self) -> int:
         return len(self.alarms)
@@ -43,17 +43,17 @@ class Tally:
         return len(self.false) >= max(FEWEST_TO_CRY_WOLF, self.closed / 2)
 
     @cached_property
-    def timed(self) -> list[timedelta]:
-        return sorted(self.waits[alarm.id] for alarm in self.alarms if alarm.id in self.waits)
+    def timed(self) -> list[float]:
+        return sorted(wait for alarm in self.alarms if (wait := self.waits.get(alarm.id)) is not None)
 
     @property
     def median_minutes(self) -> float | None:
-        return round(median(wait.total_seconds() for wait in self.timed) / 60, 1) if self.timed else None
+        return round(median(self.timed), 1) if self.timed else None
 
     @property
     def slow_minutes(self) -> float | None:
         """Nine in ten were closed within this."""
-        return round(self.timed[math.ceil(0.9 * len(self.timed)) - 1].total_seconds() / 60, 1) if self.timed else None
+        return round(self.timed[math.ceil(0.9 * len(self.timed)) - 1], 1) if self.timed else None
 
     def by[K: Hashable](self, keys_of: Callable[[Alarm], Iterable[K]]) -> dict[K, Tally]:
         """The largest first."""

@@ -85,7 +85,7 @@ class Review:
     def adjustments(self) -> dict[str, Adjustment]:
         """The last lasting one of each camera that cries wolf, or was adjusted in the period or the one before."""
         site, services = self.site, self._services
-        looked_at = audit_period(min(self._earliest, self.end - ADJUSTED_WITHIN), self.end, site)
+        looked_at = audit_period(self.end - ADJUSTED_WITHIN - COMPARED, self.end, site)
         history: dict[str, list[tuple[datetime, list[Change]]]] = defaultdict(list)
         for record in services.audit.changing(services.site.id, ADJUSTED, *looked_at):
             made: dict[str, list[Change]] = defaultdict(list)
@@ -96,7 +96,7 @@ class Review:
         return {
             camera: Adjustment(at, changes, earlier[0][0] if earlier else None)
             for camera, ((at, changes), *earlier) in history.items()
-            if camera in self.wolves or at >= self._earliest
+            if at >= self.end - ADJUSTED_WITHIN and (camera in self.wolves or at >= self._earliest)
         }
 
     def sides(self, camera: str) -> tuple[Side, Side]:
@@ -149,12 +149,12 @@ class Review:
         )
 
     @cached_property
-    def _waits(self) -> dict[str, timedelta]:
+    def _waits(self) -> dict[str, float]:
         site, services = self.site, self._services
         since, _ = audit_period(self._earliest, None, site)
         pinned = site.now if stands_still(site) else None
         return {
-            name: max(timedelta(), (pinned or closed) - alarm.at)
+            name: max(0, ((pinned or closed) - alarm.at).total_seconds() / 60)
             for name, closed in services.audit.closings(services.site.id, since).items()
             if (alarm := site.alarms.by_id.get(name)) and alarm.status != "open"
         }

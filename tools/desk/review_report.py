@@ -112,7 +112,8 @@ def _adjustments(review: Review) -> Table:
         lost_real = found == "helped" and (after.real_a_day or 0) < (before.real_a_day or 0) / 2
         warning = Phrase("review.fewer_real", before=before.real_a_day, after=after.real_a_day) if lost_real else None
         what, result = Joined(map(_adjusted, adjustment.changes)), Joined([Phrase(f"verdict.{found}"), warning], " ")
-        return [name, full_time(adjustment.at, review.site), what, before.false_a_day, after.false_a_day, result]
+        rates = [None if found == "unjudged" else side.false_a_day for side in (before, after)]
+        return [name, full_time(adjustment.at, review.site), what, *rates, result]
 
     headers = ["camera", "adjusted_at", "adjustment", "false_before", "false_after", "verdict"]
     return _table("adjustments", headers, [row(c) for c in {**review.wolves, **review.adjustments}], figures=[3, 4])
