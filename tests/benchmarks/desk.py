@@ -2,7 +2,7 @@
 
 .venv/bin/python -m tests.benchmarks.desk [--language ko] [--pictures FOLDER]
 
-It opens the real window, on the display or with QT_QPA_PLATFORM=offscreen. It fails over 1 s to open or 100 ms of stall.
+It opens the real window, on the display or with QT_QPA_PLATFORM=offscreen, and fails over 1 s or 100 ms of stall.
 The CPU times say more than the others on a busy machine.
 """
 
