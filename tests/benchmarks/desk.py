@@ -31,6 +31,7 @@ from tests.past import Past
 from tests.support import Chat, quietly
 from tools.declaration import Call
 from tools.desk.logbook import ENTRY, HANDOVER_ACCEPTED, NOTE, Logbook
+from tools.sites.drills import practice_site_of, raise_alarm
 from tools.sites.seed import read_seed
 
 ALARMS, LEFT_OPEN, DAYS, ENTRIES_A_SHIFT = 50_000, 150, 365, 12
@@ -72,7 +73,7 @@ def write_year_of_log(home, site_id, past, chance):
 
 
 def prepare(home, path):
-    """All that a desk which has run for a year would have done already. Returns the first fire alarm."""
+    """All that a desk which has run for a year would have done already. Returns the oldest fire alarm."""
     chance = random.Random(1)
     past = year_of_alarms(chance)
     write_year_of_log(home, read_seed(past.plant(home, path)).id, past, chance)
@@ -141,10 +142,14 @@ def open_each_view(window, old_fire, measure):
         reports.refresh()
 
     def raise_fire():
-        session.site_lane.run(lambda: session.assistant.site.raise_alarm("cam-09", "fire"), lambda _: session.look())
+        drill = partial(raise_alarm, practice_site_of(session.assistant.site), "cam-09", "fire")
+        session.site_lane.run(drill, lambda _: session.look())
+
+    def shows_new_fire():
+        return len(window.queue.state.site.alarms) > ALARMS and window.queue.bar.isVisible()
 
     measure("start, with the queue", quietly, lambda: window.queue.list.cards, slowest=PATIENCE_S)
-    measure("queue, a new fire", raise_fire, window.queue.bar.isVisible)
+    measure("queue, a new fire", raise_fire, shows_new_fire)
     measure("wall", view("wall"), window.wall.cameras.rowCount)
     measure("schedule list", view("schedules"), window.schedule.table.model().rowCount)
     measure("logbook", view("logbook"), window.logbook.model.rowCount)
