@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFileDialog, QListWidgetItem, QProgressBar, QSizePolicy, QWidget
@@ -33,9 +33,7 @@ from knowledge.base.wording import Joined, Phrase, UserError, lines
 from knowledge.library import SITE_DOCUMENTS, UNFINISHED, Document, checked_source
 from knowledge.status import status_of
 from tools.describe import bullets
-
-if TYPE_CHECKING:
-    from ingest.jobs import Added, Jobs
+lazy from ingest.jobs import Added, Jobs
 
 DATA = Qt.ItemDataRole.UserRole
 MOST_REVISIONS = 5

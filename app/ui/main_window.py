@@ -41,6 +41,8 @@ from knowledge.base.wording import Phrase, lines
 from knowledge.library import MANUAL_SOURCES, Document
 from knowledge.pages import Citation
 from tools.declaration import Call
+lazy from app.doctor import examine
+lazy from app.models.store import ModelStore
 
 SIZE, ROOM_FOR_ALL = (1366, 728), 1600
 NO_MARKUP = str.maketrans("<>&", "‹›＆")  # Some desktops read a notification as markup.
@@ -292,9 +294,6 @@ class MainWindow(QMainWindow):
 
     def _examine(self) -> None:
         def examine_all() -> object:
-            from app.doctor import examine
-            from app.models.store import ModelStore
-
             return lines(*(finding.line() for finding in examine(self.session.home, ModelStore(), tries_model=False)))
 
         text = self._text

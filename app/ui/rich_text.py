@@ -5,6 +5,8 @@ from functools import cache
 from html import escape
 from typing import Any
 
+lazy from markdown_it import MarkdownIt  # Only a model's summary needs it.
+
 from knowledge.base.wording import Language, say
 from tools.blocks import BULLET, Checklist, Facts, Items, Table, Tone, more
 
@@ -79,6 +81,4 @@ def markdown_html(text: str) -> str:
 
 @cache
 def _markdown() -> Any:
-    from markdown_it import MarkdownIt  # Only a model's summary needs it.
-
     return MarkdownIt("zero").enable(["emphasis", "backticks", "list", "table", "escape"])

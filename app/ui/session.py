@@ -1,4 +1,7 @@
-"""The window's hold on the assistant, which starts behind it and may change model while it runs."""
+"""The window's hold on the assistant, which starts behind it and may change model while it runs.
+
+The lazy imports take a while, so only the lanes may use their names first.
+"""
 
 import gc
 import threading
@@ -8,7 +11,6 @@ from contextlib import ExitStack, closing
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
@@ -22,12 +24,12 @@ from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Joined, Phrase, UserError, problem
 from tools.access import Access
 from tools.desk.logbook import Logbook
-
-if TYPE_CHECKING:
-    from app.assistant import Assistant
-    from app.models.catalogue import Model
-    from app.models.choice import Running
-    from tools.promises.service import Promises
+lazy from app.assistant import Assistant, Options, open_assistant
+lazy from app.connections import open_promises, open_site
+lazy from app.models.catalogue import Model
+lazy from app.models.choice import Running, choose, load_or_fall_back
+lazy from app.models.store import ModelStore
+lazy from tools.promises.service import Promises
 
 PROGRESS_EVERY_S = 0.1
 LOOK_FOR_DAMAGE_MS = 1000
@@ -123,8 +125,6 @@ class Session(QObject):
 
     def follow_site_setting(self) -> None:
         def switch() -> None:
-            from app.connections import open_site
-
             self.assistant.use_site(open_site(self.home))
 
         def switched(_: None) -> None:
@@ -150,8 +150,6 @@ class Session(QObject):
 
     def take_pack(self, path: Path) -> None:
         def take() -> None:
-            from app.models.store import ModelStore
-
             ModelStore(self._models_folder).take_pack(path)
 
         self._say(Phrase("window.loading_model"), "")
@@ -169,9 +167,6 @@ class Session(QObject):
         """Fetch and load it while the present one goes on answering. None is the one in the settings."""
 
         def switch() -> Running:
-            from app.models.choice import choose, load_or_fall_back
-            from app.models.store import ModelStore
-
             store = ModelStore(self._models_folder)
             if may_download:
                 running = choose(self.home, setting, store, self._on_download)
@@ -201,12 +196,8 @@ class Session(QObject):
 
     def _open(self) -> bool:
         """Whether a better model is still to be fetched."""
-        # These imports take a while, and the window is already taking typing.
         try:
             promises = self.promises or self._start_promises()
-            from app.assistant import Options, open_assistant
-            from app.models.store import ModelStore
-
             store, options = ModelStore(self._models_folder), Options(self._site_file, wait_for_download=False)
             self._assistant = assistant = self._stack.enter_context(
                 open_assistant(
@@ -236,8 +227,6 @@ class Session(QObject):
             return logbook.on_duty
 
     def _start_promises(self) -> Promises:
-        from app.connections import open_promises
-
         self.promises = self._stack.enter_context(open_promises(self.home, self._site_file))
         self.promises.start()
         if self.promises.were_lost:

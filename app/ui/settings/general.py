@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QComboBox, QFileDialog, QLineEdit, QWidget
 
@@ -13,9 +12,7 @@ from app.ui.settings.page import Page, path_in
 from app.ui.supervisor import with_pin
 from app.ui.theme import TEXT_SIZES, apply_theme
 from app.ui.widgets import Translator, button, choice, label, row
-
-if TYPE_CHECKING:
-    from app.connections import Connections
+lazy from app.connections import Connections
 
 
 def add_language(page: Page) -> QComboBox:

@@ -1,7 +1,5 @@
 """Importing the tools of other systems, and reviewing them."""
 
-from typing import TYPE_CHECKING
-
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QListWidgetItem
 
@@ -10,10 +8,8 @@ from app.ui.session import Session
 from app.ui.settings.page import Page, path_in
 from app.ui.widgets import Translator, button, choice, column, label, plain_list, row
 from knowledge.base.wording import Joined, Phrase
-
-if TYPE_CHECKING:
-    from app.connections import Connections
-    from tools.imported.toolbox import System
+lazy from app.connections import Connections, import_summary, source_of
+lazy from tools.imported.toolbox import System
 
 DATA = Qt.ItemDataRole.UserRole
 LIST_HEIGHT, REVIEW_SIZE = 70, (760, 520)
@@ -76,8 +72,6 @@ class ImportsPage(Page):
 
     def save(self) -> None:
         def add(setup: Connections) -> Phrase:
-            from app.connections import import_summary, source_of
-
             source = source_of(kind, address, secret_in, has_secret=bool(secret), **details)
             summary = import_summary(setup.add_import(name, source, spec, secret))
             clear()
@@ -101,8 +95,6 @@ class ImportsPage(Page):
 
     def _review(self) -> None:
         def load() -> System:
-            from app.connections import Connections
-
             return Connections(self.session.home).imported(name)
 
         if item := self.imports.currentItem():

@@ -2,16 +2,13 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QFileDialog, QFormLayout, QLayout, QLineEdit, QWidget
 
 from app.ui.session import Session
 from app.ui.widgets import Translator, button, column, entry, label, named, restyle, row
 from knowledge.base.wording import UserError
-
-if TYPE_CHECKING:
-    from app.connections import Connections
+lazy from app.connections import Connections
 
 
 class Page(QWidget):
@@ -84,8 +81,6 @@ class Page(QWidget):
         """What the work returns is shown."""
 
         def with_connections() -> object:
-            from app.connections import Connections
-
             return work(Connections(self.session.home, pin, self.session.access))
 
         pin = self._pin.text()

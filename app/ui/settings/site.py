@@ -1,6 +1,6 @@
 """Which site is used, and who may do what."""
 
-from typing import TYPE_CHECKING, get_args
+from typing import get_args
 
 from PySide6.QtWidgets import QComboBox, QFormLayout, QScrollArea, QWidget
 
@@ -10,9 +10,8 @@ from app.ui.widgets import Translator, button, choice, label, named, row, styled
 from knowledge.base.wording import Phrase, problem
 from tools.access import Rule
 from tools.sites.connector import Connection
-
-if TYPE_CHECKING:
-    from app.connections import Connections
+lazy from app.connections import Connections
+lazy from tools.builtin import governed_tools  # Slow to import, so only lanes use it.
 
 EXAMPLES = {"frigate": "https://192.0.2.10:8971", "motion": "http://192.0.2.10:8080"}
 LEAST_RULES_HEIGHT = 110
@@ -120,6 +119,4 @@ class RolesPage(Page):
 
 
 def _governed_tools() -> list[str]:
-    from tools.builtin import governed_tools  # Slow to import, so not on the window's thread.
-
     return governed_tools()
