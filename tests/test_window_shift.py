@@ -53,7 +53,7 @@ def test_a_real_sites_alarm_brings_its_snapshot_and_a_lost_connection_shows(abse
 
 def test_what_do_i_do_gives_steps_and_reporting_with_pages(operator, tmp_path):
     operator.choose_on_card("A-507", "card_procedure")
-    assert "the site's documents do not say" in operator.reads()
+    assert "Practice procedure" in operator.reads()
     steps = "<h2>Smoke or fire alarm</h2><p>When a smoke alarm sounds, take these steps.</p>"
     steps += "<p>1. Isolate the chargers.</p><p>2. Clear the bay.</p>"
     duty = "<h2>Reporting</h2><p>Every smoke or fire alarm must be reported to the duty engineer within 15 minutes.</p>"

@@ -1,9 +1,8 @@
 """Reading the words as a call of one tool, and finding what that leaves unexplained."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 
-from knowledge.base.wording import UserError
+from tools.arguments.documents import known_sources
 from tools.context import Context, Reading
 from tools.declaration import Call, Question, Tool
 from tools.language.words import NAMES, Mention
@@ -91,15 +90,9 @@ def _priors(context: Context) -> dict[str, float]:
         return priors | {SEARCH: 1 if wants_text else NEEDLESS_ODDS / 2}
     is_about_site = any(not name.partial for name in words.of(*NAMES)) or nouns & {"camera", "alarm", "scenario"}
     # A site's own documents may be about anything, which no examples can foresee. An emergency keeps its lead.
-    if not is_about_site and _has_documents(context):
+    if not is_about_site and known_sources(context):
         return priors | dict.fromkeys((SEARCH, "report_emergency"), DOCUMENT_ODDS)
     return priors
-
-
-def _has_documents(context: Context) -> bool:
-    with suppress(UserError):  # A library that cannot be read must not keep an emergency from its answer.
-        return bool(context.services.library.sources())
-    return False
 
 
 def _matters(mention: Mention, reading: Reading, tool: Tool) -> bool:

@@ -77,7 +77,8 @@ def _naming_points(section: Section, label: str, event: Event, document: str) ->
     if _has_other_purpose(owner, event) and not cue("response").search(owner):
         return 0
     if is_named and not is_heading:
-        return TRIGGERED + IN_CONTEXT * bool(cue("response").search(owner)) if _is_occasion(label, event) else 0
+        is_in_context = cue("response").search(owner) or cue("alarm").search(label)
+        return TRIGGERED + IN_CONTEXT * bool(is_in_context) if _is_occasion(label, event) else 0
     opening = section.children[0].words if section.is_title and section.children else ""
     trigger = trigger_of(opening) if is_named or not events_named_in(label) else ""
     if event.is_named_in(trigger) and _is_occasion(trigger, event):

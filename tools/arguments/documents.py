@@ -5,15 +5,23 @@ from typing import Annotated
 
 from pydantic import Field
 
+from knowledge.base.wording import UserError
 from knowledge.library import MANUAL, SITE_DOCUMENTS
 from tools.context import Context, Reading
 from tools.declaration import Question, Slot
 from tools.language.words import compiled
 
 
+def known_sources(context: Context) -> list[str]:
+    try:
+        return context.services.library.sources()
+    except UserError:  # A library that cannot be read must not keep an emergency from its answer.
+        return []
+
+
 def _named(context: Context) -> tuple[str, re.Match[str]] | None:
     """As in "according to the site regulations"; a source's name by itself may be meant as plain words."""
-    for source in sorted(context.services.library.sources(), key=len, reverse=True):
+    for source in sorted(known_sources(context), key=len, reverse=True):
         name = r"\s*".join(map(re.escape, source.split()))
         found = compiled(rf"<in_source>{name}s?<end>|(?<![가-힣]){name}<source_after>").search(context.words.text)
         if found and source != SITE_DOCUMENTS:
@@ -32,7 +40,7 @@ def _read_source(reading: Reading) -> str | None:
 
 
 def _grounded(source: str, context: Context) -> str:
-    sources = context.services.library.sources()
+    sources = known_sources(context)
     for known in [*sources, MANUAL]:
         if known.casefold() == source.casefold():
             return known
