@@ -7,7 +7,7 @@ from typing import Any, get_args
 from PySide6.QtCore import QDate, QDateTime, QTime, QTimer, QTimeZone, Signal
 from PySide6.QtWidgets import QComboBox, QDateTimeEdit, QWidget
 
-from app.ui.widgets import Translator, choice, entry, line, named, row
+from app.ui.widgets import Translator, choice, column, entry, line, named, row
 from knowledge.base.wording import Joined, Phrase
 from tools.describe import type_name
 from tools.desk.periods import PERIODS, USUAL
@@ -80,10 +80,7 @@ class PeriodChooser(QWidget):
         self.cameras, self.types = (_narrow(choice(text(name), {})) for name in ("every_camera", "every_type"))
         self._filters: Arguments = {}
         self._offered: dict[str, list[list[str]]] = {}
-        layout = row(self.period, self.since, line("–"), self.until, self.cameras, self.types)
-        layout.setStretch(4, 3)
-        layout.setStretch(5, 2)
-        self.setLayout(layout)
+        self.setLayout(column(row(self.period, self.since, line("–"), self.until, None), row(self.cameras, self.types)))
         # A date is typed digit by digit, and each would otherwise be reviewed.
         self._settling = QTimer(self, singleShot=True, interval=SETTLES_MS)
         self._settling.timeout.connect(self.changed)
