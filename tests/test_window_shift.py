@@ -64,7 +64,9 @@ def test_what_do_i_do_gives_steps_and_reporting_with_pages(operator, tmp_path):
     )
     operator.until(lambda: operator.library.count("ready") == 4)
     operator.choose_on_card("A-507", "card_procedure")
-    assert all(words in operator.reads() for words in ("Isolate the chargers", "duty engineer", "rules.pdf, page 3"))
+    assert all(words in operator.reads() for words in ("Isolate the chargers", "duty engineer"))
+    operator.click("rules.pdf, page 3", operator.window.chat)
+    operator.until(operator.window.page.isVisible)
     operator.say("마지막 알람 관련 규정 알려줘")
     assert "당직 기사" in operator.reads()
 
