@@ -52,7 +52,7 @@ class Shift:
             for field in ("monitoring", "sensitivity")
         }
         self.last, self.is_clock_back = ("cam-1", False), False
-        self.plans, self.warned, self.answered = {}, set(), set()
+        self.plans, self.warned, self.answered = [], set(), set()
         self.desk.told = self
         self.start()
 
@@ -77,12 +77,12 @@ class Shift:
                 self.warned.add(plan)
             elif outcome.status in ("scheduled", "cancelled"):
                 replaced = change if change.cancels else change.instead_of
-                self.plans = {key: c for key, c in self.plans.items() if not _is_same_plan(c, replaced)}
-                self.plans |= {} if change.cancels else {plan: change}
+                self.plans = [(key, c) for key, c in self.plans if not _is_same_plan(c, replaced)]
+                self.plans += [] if change.cancels else [(plan, change)]
                 self.warned |= {plan} if change.starts_at - now <= WARNING_AHEAD + MINUTE else set()
-            elif plan in self.plans:
+            elif starts := [planned.starts_at for key, planned in self.plans if key == plan]:
                 if report.occasion == "started" and weakens(change) and change.before != change.after:
-                    late = (change.asked_at - self.plans[plan].starts_at) % DAY
+                    late = min((change.asked_at - start) % DAY for start in starts)
                     assert plan in self.warned and late <= LATEST_START + MINUTE, change
                 self.answered.add(plan)
             else:
@@ -200,7 +200,7 @@ def test_every_camera_ends_as_the_operator_was_last_told(tmp_path, seed):
     shift = Shift(tmp_path, seed)
     shift.play()
     shift.calm_down(30 * 60)
-    for plan, change in shift.plans.items():  # None is forgotten: it is still to come, or was reported on.
+    for plan, change in shift.plans:  # None is forgotten: it is still to come, or was reported on.
         assert plan in shift.answered or shift.desk.promises.keeper.scheduled_like(change), change
     if shift.desk.promises.coming():  # A daily one, or one that a clock which was set back has put off.
         shift.desk.do("end_change", picked=[coming.change.setting for coming in shift.desk.promises.coming()])

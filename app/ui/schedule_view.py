@@ -136,7 +136,7 @@ class ScheduleView(QWidget):
         table.verticalHeader().hide()
         table.verticalHeader().setMinimumSectionSize(scaled(ROW_HEIGHT))
         header = table.horizontalHeader()
-        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+        header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
         header.setSectionResizeMode(WHAT, QHeaderView.ResizeMode.Stretch)
         return table
