@@ -333,7 +333,10 @@ def test_more_minutes_never_shorten_a_pause(chat, line):
 
 def test_the_question_about_more_minutes_offers_to_extend(chat):
     chat.do("turn off monitoring on dock 2 for 30 min")
+    chat.script([off(DOCK_2, for_minutes=10)])
+    chat.assistant._agent.use_shortcut = False
     [restated] = chat.say("turn off monitoring on dock 2 for another 10 min").choices
+    chat.assistant._agent.use_shortcut = True
     assert chat.say(restated).changes[0].for_minutes == 40
 
 

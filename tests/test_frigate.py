@@ -91,7 +91,7 @@ def test_settings_are_read_past_the_cache(connect):
 )
 def test_all_that_is_offered_works_and_nothing_else_is_sent(connect, version, role, offered):
     fake, site = connect(version, role)
-    assert site.writable == offered | {"status"}
+    assert site.writable == offered | {"status", "owner"}
     assert all(made(site, "A-1001", "status", status) for status in ("false_alarm", "acknowledged", "open"))
     for field, value in {"monitoring": False, "sensitivity": 40, "targets": ["vehicle"]}.items():
         if field in offered:
@@ -107,11 +107,11 @@ def test_what_is_offered_needs_no_request_and_follows_an_upgrade_and_a_new_role(
     fake, site = connect("0.16.4", "viewer")
     site.snapshot(False)
     requests = len(fake.received)
-    assert (site.writable, len(fake.received)) == ({"status"}, requests)
+    assert (site.writable, len(fake.received)) == ({"status", "owner"}, requests)
     fake.role = "admin"
     clock.sleep(frigate_api.RENEWED_AFTER_S)
     site.snapshot(False)
-    assert site.writable == {"status", "monitoring"}
+    assert site.writable == {"status", "owner", "monitoring"}
     fake.version = "0.17.2"
     site.snapshot(False)
     assert "targets" in site.writable

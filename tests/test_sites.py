@@ -70,7 +70,7 @@ def test_check_every_30_seconds_changes_a_real_detector(motion, start):
     assert chat.do("set the scrap yard to check every 30 seconds").outcomes[0].status == "applied"
     assert "= 30" in httpx.get(f"{motion}/1/config/get?query=minimum_frame_time", trust_env=False).text
     assert "every frame" in chat.say("what's the interval on the boiler room?").text
-    assert chat.say("mute the boiler room for 5 minutes").text == "This system cannot change the mute."
+    assert chat.say("mute the boiler room for 5 minutes").proposal  # Shiftmate keeps that itself.
     assert eventually(lambda: chat.say("show me a picture from the boiler room").picture).startswith("/9j/")
 
 
