@@ -117,9 +117,12 @@ def _check_extension(changes: Sequence[Change], context: Context) -> None:
     named = set(typed.values("setting"))
     for entry in entries(context.site, context.services.keeper) if typed.of("duration") else ():
         if entry.is_running and entry.change.target in targets and (not named or entry.change.field in named):
-            minutes = math.ceil(typed.of("duration")[0].value / 60)
-            camera = context.site.camera_of(entry.change.target).label
-            raise Question("more_minutes", [Phrase("ask.extend_by", camera=camera, minutes=minutes)])
+            raise offer_to_extend(entry.change.target, math.ceil(typed.of("duration")[0].value / 60), context)
+
+
+def offer_to_extend(target: str, minutes: int | None, context: Context) -> Question:
+    camera = context.site.camera_of(target).label
+    return Question("more_minutes", [Phrase("ask.extend_by", camera=camera, minutes=minutes)])
 
 
 def start_words(words: Words) -> set[Mention]:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 
 from knowledge.base.wording import Phrase
+from tools.accounting.scope import offer_to_extend
 from tools.arguments.amounts import end_named
 from tools.context import Context
 from tools.declaration import Question
@@ -168,7 +169,7 @@ def _length(change: Change, context: Context, taken: Evidence) -> Evidence | Non
     for span in spans:
         if math.ceil(span.value / 60 if span.kind == "duration" else span.value) == minutes:
             if span.role == "by" and _is_running(change, context):
-                raise Question("how_long_for")
+                raise offer_to_extend(change.target, minutes, context)
             return (span,)
     if any(span.kind == "duration" or span.role == "for" for span in spans) or (
         words.of("clock") and not change.starts_at
