@@ -62,7 +62,10 @@ class AlarmCard(QFrame):
         self._wants_steps: bool | None = None
         self._pictured, self._picture_tries = "", 0
         self.thumbnail = styled(
-            named(_Thumbnail(alignment=Qt.AlignmentFlag.AlignCenter), text("snapshot")), "thumbnail"
+            named(
+                _Thumbnail(textFormat=Qt.TextFormat.PlainText, alignment=Qt.AlignmentFlag.AlignCenter), text("snapshot")
+            ),
+            "thumbnail",
         )
         self.thumbnail.setFixedSize(THUMBNAIL)
         self.thumbnail.setCursor(Qt.CursorShape.PointingHandCursor)
