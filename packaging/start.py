@@ -87,8 +87,10 @@ def install_packages(extras: str) -> None:
     if stamp.exists() and stamp.read_text() in (pins + extras, f"{pins}[dev]"):
         return
     tell("Setting up .venv. If llama.cpp has not been built yet, that takes 5 to 15 minutes.")
-    if not shutil.which("pip", path=PROGRAMS):
-        venv.create(ENVIRONMENT, with_pip=True, symlinks=os.name != "nt")
+    settings = ENVIRONMENT / "pyvenv.cfg"
+    is_this_python = settings.exists() and "version = {}.{}.".format(*sys.version_info) in settings.read_text()
+    if not (is_this_python and shutil.which("pip", path=PROGRAMS)):
+        venv.create(ENVIRONMENT, clear=True, with_pip=True, symlinks=os.name != "nt")
     build = {"CMAKE_ARGS": "-DLLAVA_BUILD=OFF", "CMAKE_BUILD_PARALLEL_LEVEL": str(os.cpu_count() or 1)}
     pip = [str(PROGRAMS / "python"), "-m", "pip", "install", "--quiet", "--constraint", str(CONSTRAINTS)]
     installed = subprocess.run([*pip, "--editable", f".{extras}"], cwd=ROOT, env=build | os.environ, stdout=sys.stderr)

@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from contextlib import ExitStack, closing
@@ -75,7 +76,8 @@ def starter_home(folder):
 @pytest.fixture
 def home(tmp_path, first_home):
     unwanted = shutil.ignore_patterns("index", "site-*")
-    return Home(shutil.copytree(first_home.folder, tmp_path / "자료", ignore=unwanted))
+    yield Home(shutil.copytree(first_home.folder, tmp_path / "자료", ignore=unwanted))
+    gc.collect()  # A closed assistant is a cycle that holds 300 MB of models, of which the collector knows nothing.
 
 
 @pytest.fixture
