@@ -190,7 +190,7 @@ class Assistant:
         focus = Focus(undo_of=undo_of, picked=picked, incident=memory.focus.incident)
         context = self._pressed(words, memory.language, focus)
         with suppress(UserError):
-            self.history.add(conversation, words)
+            self.history.add(conversation, words, by_button=True)
         with self._all_cores(conversation):
             reply, self._memories[conversation] = self._agent.perform(conversation, call, context, memory)
         return self._kept(conversation, reply)

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from app.agent.reply import Reply
 from app.agent.settling import settled
@@ -26,8 +26,15 @@ MIGRATIONS = [
         CHECK ((typed IS NULL) != (reply IS NULL))
     );
     CREATE INDEX messages_by_conversation ON messages (conversation, id)
+    """,
     """
+    ALTER TABLE messages ADD COLUMN by_button INTEGER NOT NULL DEFAULT 0;
+    ALTER TABLE messages ADD COLUMN wanted TEXT;
+    ALTER TABLE messages ADD COLUMN remark TEXT;
+    CREATE INDEX flagged_messages ON messages (id) WHERE wanted IS NOT NULL
+    """,
 ]
+Wanted = Literal["change", "status", "documents", "clarify", "no_change"]
 
 
 @dataclass(frozen=True)
@@ -36,10 +43,21 @@ class Conversation:
     title: str
 
 
+@dataclass(frozen=True)
+class Flag:
+    """The operator's word that the reply to a line was wrong."""
+
+    wanted: Wanted
+    remark: str = ""
+
+
 class Typed(str):
     """A line of the operator's, with its time."""
 
     at: datetime | None
+    id: int | None = None
+    """Only of a line that was kept, and was not a button's."""
+    flag: Flag | None = None
 
     def __new__(cls, text: str, at: datetime | None) -> Self:
         typed = super().__new__(cls, text)
@@ -55,8 +73,8 @@ class History:
     def close(self) -> None:
         self._database.close()
 
-    def add(self, conversation: str, message: str | Reply) -> None:
-        """A string is what the operator typed. A reply is given its time."""
+    def add(self, conversation: str, message: str | Reply, by_button: bool = False) -> None:
+        """A string is what the operator typed, or the words of a button. A reply is given its time."""
         at = self._site_time()
         if isinstance(message, str):  # Zeroes at the end of a text would be taken for damage.
             title, row = message, [conversation, message.rstrip("\0"), None]
@@ -70,7 +88,8 @@ class History:
         def insert(connection: sqlite3.Connection) -> None:
             connection.execute("INSERT OR IGNORE INTO conversations VALUES (?, ?)", [conversation, _as_title(title)])
             connection.execute(
-                "INSERT INTO messages (conversation, typed, reply, at) VALUES (?, ?, ?, ?)", [*row, at.isoformat(" ")]
+                "INSERT INTO messages (conversation, typed, reply, at, by_button) VALUES (?, ?, ?, ?, ?)",
+                [*row, at.isoformat(" "), by_button],
             )
 
         self._database.atomically(insert)
@@ -87,16 +106,51 @@ class History:
         return [Conversation(*row) for row in self._database.rows(statement, words)]
 
     def messages(self, conversation: str, last: int = -1) -> list[str | Reply]:
-        statement = "SELECT typed, reply, at FROM messages WHERE conversation = ? ORDER BY id DESC LIMIT ?"
+        statement = "SELECT * FROM messages WHERE conversation = ? ORDER BY id DESC LIMIT ?"
         rows = self._database.rows(statement, conversation, last)
-        return [_message(*row) for row in reversed(rows)]
+        return [_message(row) for row in reversed(rows)]
+
+    def id_of_last(self, conversation: str, text: str) -> int | None:
+        """None unless this is the last line that was kept."""
+        statement = "SELECT id, typed FROM messages WHERE conversation = ? AND reply IS NULL ORDER BY id DESC LIMIT 1"
+        rows = self._database.rows(statement, conversation)
+        return next((row["id"] for row in rows if row["typed"] == text.strip()), None)
+
+    def set_flag(self, line: Typed, flag: Flag | None) -> None:
+        values = (flag.wanted, flag.remark.rstrip("\0")) if flag else (None, None)
+        self._database.rows("UPDATE messages SET wanted = ?, remark = ? WHERE id = ?", *values, line.id)
+
+    def flagged(self) -> list[int]:
+        """The ids of the lines, the oldest first."""
+        return [
+            row["id"] for row in self._database.rows("SELECT id FROM messages WHERE wanted IS NOT NULL ORDER BY id")
+        ]
+
+    def lead_up(self, line_id: int, earlier: int) -> list[tuple[Typed, list[Reply]]]:
+        """A line after so many earlier ones, each with all that was replied before the next."""
+        statement = """
+            WITH own AS NOT MATERIALIZED (
+                SELECT * FROM messages WHERE conversation = (SELECT conversation FROM messages WHERE id = ?1)
+            )
+            SELECT * FROM own WHERE id BETWEEN (
+                SELECT min(id) FROM (SELECT id FROM own WHERE reply IS NULL AND id <= ?1 ORDER BY id DESC LIMIT ?2 + 1)
+            ) AND coalesce(
+                (SELECT min(id) - 1 FROM own WHERE reply IS NULL AND id > ?1), (SELECT max(id) FROM own)
+            ) ORDER BY id"""
+        turns: list[tuple[Typed, list[Reply]]] = []
+        for message in map(_message, self._database.rows(statement, line_id, earlier)):
+            if isinstance(message, Typed):
+                turns.append((message, []))
+            else:
+                turns[-1][1].append(message)
+        return turns
 
     def rename(self, conversation: str, title: str) -> None:
         if title.strip():
             self._database.rows("UPDATE conversations SET title = ? WHERE id = ?", _as_title(title), conversation)
 
     def delete(self, conversation: str) -> None:
-        """The audit record is not touched."""
+        """Its flags go with it. The audit record is not touched."""
 
         def delete(connection: sqlite3.Connection) -> None:
             connection.execute("PRAGMA secure_delete = ON")
@@ -114,12 +168,17 @@ class History:
             scratch.write_text("\n\n".join(parts) + "\n", encoding="utf-8-sig")
 
 
-def _message(typed: str, reply: str | None, stamp: str) -> str | Reply:
+def _message(row: sqlite3.Row) -> Typed | Reply:
     at = None
     with suppress(ValueError, TypeError):  # A damaged time must not hide what was said.
-        at = datetime.fromisoformat(stamp)
+        at = datetime.fromisoformat(row["at"])
         at = at if at.tzinfo else at.replace(tzinfo=UTC).astimezone()  # Version 0.2 left it to SQLite.
-    return Reply.model_validate_json(reply).model_copy(update={"at": at}) if reply else Typed(typed, at)
+    if row["reply"]:
+        return Reply.model_validate_json(row["reply"]).model_copy(update={"at": at})
+    line = Typed(row["typed"], at)
+    line.id = None if row["by_button"] else row["id"]
+    line.flag = Flag(row["wanted"], row["remark"]) if row["wanted"] else None
+    return line
 
 
 def _title_orphans(connection: sqlite3.Connection) -> None:

@@ -5,11 +5,13 @@ import os
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from app.connections import Connections
+from app.history import Flag, History
 from app.home import ModelServer
 from app.models.choice import choose
 from tests.fake_systems import FakeFrigate
@@ -89,6 +91,40 @@ def test_eval_scores_a_sites_own_requests(run, tmp_path):
     (tmp_path / "cases.jsonl").write_text("\n".join(map(json.dumps, cases)))
     assert json.loads(run("eval", "cases.jsonl").stdout).items() >= {"right": 0.5, "wrong_proposals": 0.5}.items()
     assert len(run("audit").stdout.splitlines()) == 1
+
+
+def test_eval_plays_a_shift_with_its_rules_and_leaves_the_data_folder_alone(run, home, tmp_path):
+    def files():
+        return {path: path.read_bytes() for path in home.folder.rglob("*") if path.is_file()}
+
+    (tmp_path / "rules-en.md").write_text("# Chiller\n\nTop up the chiller's glycol from drum GX-41.\n")
+    change = {"target": "cam-07", "field": "sensitivity", "after": 70}
+    lines = [
+        {"text": "resin silo sensitivity to 70", "expect": "change", "changes": [change]},
+        {"text": "how do I top up the glycol of the chiller?", "expect": "answer", "mentions": ["GX-41"]},
+    ]
+    (tmp_path / "shifts.jsonl").write_text(json.dumps({"lang": "en", "lines": lines}))
+    before = files()
+    assert json.loads(run("eval", "shifts.jsonl").stdout).items() >= {"cases": 2, "right_en": 1}.items()
+    assert files() == before
+    assert "gone.pdf could not be added" in run("eval", "shifts.jsonl", "--documents", "gone.pdf", status=1).stderr
+
+
+def test_flags_export_as_lines_that_eval_reads(run, home, tmp_path):
+    assert "No reply is flagged" in run("flags", status=1).stderr
+    said = [("a", "hello")] * 6 + [("b", "system status"), ("a", "resin silo sensitivity to 70")]
+    run("chat", "--json", lines=[json.dumps({"conversation": name, "text": text}) for name, text in said])
+    with closing(History(home.folder)) as history:
+        history.set_flag(history.messages("a")[-2], Flag("change", "I meant the other silo"))
+        history.set_flag(history.messages("b")[0], Flag("clarify"))
+    run("flags", "flagged.jsonl")
+    exported = run("flags").stdout
+    assert exported == (tmp_path / "flagged.jsonl").read_text(encoding="utf-8")
+    turns = [json.loads(line)["turns"] for line in exported.splitlines()]
+    assert turns == [["system status"], [*["hello"] * 5, "resin silo sensitivity to 70"]]
+    done = run("eval", "flagged.jsonl")
+    assert json.loads(done.stdout).items() >= {"cases": 2, "right": 0, "still_wrong": 1, "to_review": 0}.items()
+    assert "I meant the other silo" in done.stderr
 
 
 def test_once_there_is_a_pin_the_policy_needs_it(run, home):

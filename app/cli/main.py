@@ -32,8 +32,13 @@ def parser() -> argparse.ArgumentParser:
 
     chat = command("chat", "chat:chat", "chat in the terminal")
     chat.add_argument("--resume", action="store_true", help="carry on the last conversation")
-    evaluate = command("eval", "evaluate:evaluate", "score labelled requests; nothing is confirmed or kept")
+    evaluate = command("eval", "evaluate:evaluate", "score labelled requests or shifts on a scratch practice site")
     evaluate.add_argument("requests", type=Path, help="a JSON-lines file")
+    evaluate.add_argument(
+        "--documents", nargs="+", type=Path, default=[], metavar="PATH", help="files or folders for the scratch library"
+    )
+    flags = command("flags", "flags:export", "export the flagged replies, as lines that eval reads")
+    flags.add_argument("file", nargs="?", type=Path, help="default: standard output")
     drills = commands.add_parser("practice", help="raise alarms on the practice site").add_subparsers(required=True)
     alarm = _command(drills, "alarm", "practice:alarm", "raise one practice alarm; what is not named is random")
     alarm.add_argument("--type", help="such as fire, fall or no_helmet")
@@ -44,8 +49,7 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument(
             "--site", type=Path, metavar="FILE", default=default, help="use a practice site seeded from FILE"
         )
-    for sub in (chat, evaluate):
-        sub.add_argument("--no-shortcut", action="store_true", help="leave every decision to the model")
+    chat.add_argument("--no-shortcut", action="store_true", help="leave every decision to the model")
 
     ingest = command("ingest", "documents:ingest", "add files or folders to the library")
     ingest.add_argument("paths", nargs="+", type=Path)

@@ -2,6 +2,7 @@
 
 import uuid
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from PySide6.QtCore import QTimer, Signal
@@ -14,6 +15,7 @@ from app.agent.settling import LOOK_BACK, Message, closed, settled
 from app.history import Typed
 from app.ui.composer import Composer
 from app.ui.confirm import ConfirmDialog
+from app.ui.flagging import FlagButton, Flagging
 from app.ui.questions import show_text
 from app.ui.reply_card import reply_card
 from app.ui.session import Session
@@ -46,6 +48,7 @@ class ChatPane(QFrame):
         self.conversation = uuid.uuid4().hex
         self.is_busy, self._openings = False, 0
         self._waiting: Callable[[], None] | None = None
+        self._flagging = Flagging(self, session, text)
         self.transcript = named(Transcript(self._welcome(), self._card), text("conversation"))
         self.composer = Composer(text("placeholder"))
         self.send_button = button(text("send"), self._send_typed, "primary", "send-horizontal")
@@ -96,10 +99,8 @@ class ChatPane(QFrame):
         head.setLayout(layout)
         return head
 
-    def _add(self, message: str | Reply) -> None:
-        if isinstance(message, str):
-            message = Typed(message, self._session.now())
-        else:
+    def _add(self, message: Typed | Reply) -> None:
+        if isinstance(message, Reply):
             message.at = message.at or self._session.now()
         self._open_drawer(True)
         self.transcript.add(message)
@@ -133,11 +134,17 @@ class ChatPane(QFrame):
         self._add(Reply.saying(self._text(thing), self._text.language, failed=isinstance(thing, UserError)))
 
     def send(self, text: str) -> None:
+        def answer() -> Reply:
+            reply = self._session.assistant.send(conversation, text, on_draft, stop, source)
+            with suppress(UserError):  # The reply matters more than being able to flag it.
+                line.id = self._session.history.id_of_last(conversation, text)
+            return reply
+
         if text and not self.is_busy:
             conversation, on_draft = self.conversation, self._lane.on_ui(self._show_draft)
             stop, source = self._session.stoppable(), self.source.currentData()
-            self._add(text)
-            self._await(lambda: self._session.assistant.send(conversation, text, on_draft, stop, source))
+            self._add(line := Typed(text, self._session.now()))
+            self._await(answer)
 
     def act(self, call: Call, words: str, undo_of: str = "", picked: Sequence[str] = ()) -> None:
         """A button does not wait for a reply that is still being written."""
@@ -145,7 +152,7 @@ class ChatPane(QFrame):
             self._waiting = partial(self.act, call, words, undo_of, picked)
             return self._session.stop()
         conversation = self.conversation
-        self._add(words)
+        self._add(Typed(words, self._session.now()))
         return self._await(lambda: self._session.assistant.act(conversation, call, words, undo_of, picked))
 
     def _welcome(self) -> QWidget:
@@ -175,6 +182,9 @@ class ChatPane(QFrame):
             offer("again", "rotate-ccw", partial(self.send, typed))
         if reply.trace:
             offer("why", "circle-question-mark", partial(self._explain, reply))
+        is_answer = reply.trace or (reply.failed and not reply.outcomes)
+        if isinstance(typed, Typed) and typed.id and is_answer:
+            actions.append(FlagButton(self._flagging, typed))
         return reply_card(reply, self.send, self.cited.emit, actions)
 
     def _explain(self, reply: Reply) -> None:

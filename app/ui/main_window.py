@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QLineEdit, QMainWindow,
 
 from app.agent.reply import Reply
 from app.backup import back_up
+from app.evaluation.flagged import flagged_lines, save_lines
 from app.history import Conversation
 from app.ui.audit_view import AuditView
 from app.ui.banner import Banner
@@ -205,6 +206,7 @@ class MainWindow(QMainWindow):
                 "watch_folder": library.watch_folder,
                 "unwatch_folder": library.unwatch_folder,
                 "export_audit": self._export_audit,
+                "export_flags": self._export_flags,
                 "back_up": self._back_up,
                 "settings": self.open_settings,
                 "quit": self.leaving.quit,
@@ -287,6 +289,12 @@ class MainWindow(QMainWindow):
 
     def _export_audit(self) -> None:
         self._save_as("audit.csv", lambda path: self.session.assistant.audit.save_csv(path))
+
+    def _export_flags(self) -> None:
+        self.session.records_lane.run(partial(flagged_lines, self.session.history), self._save_flags)
+
+    def _save_flags(self, flagged: str) -> None:
+        self._save_as("flagged.jsonl", partial(save_lines, flagged))
 
     def _back_up(self) -> None:
         tell = self.session.setup_lane.on_ui(self.chat.tell)

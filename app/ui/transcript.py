@@ -7,7 +7,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, Qt
 from PySide6.QtWidgets import QScrollArea, QWidget
 
 from app.agent.reply import Reply
-from app.agent.settling import Message, settle
+from app.agent.settling import LOOK_BACK, Message, settle
 from app.ui.reply_card import TimeLabel
 from app.ui.widgets import column, row, selectable, styled
 from tools.describe import clock_text
@@ -112,16 +112,22 @@ class Transcript(QScrollArea):
 
     def _insert(self, place: int) -> None:
         index = self._first + place
-        message, before = self.messages[index], self.messages[index - 1] if index else ""
-        card = (
-            self._typed(message)
-            if isinstance(message, str)
-            else self._card_for(message, before if isinstance(before, str) else "")
-        )
+        message = self.messages[index]
+        card = self._typed(message) if isinstance(message, str) else self._card_for(message, self._line_before(index))
         self._tell_times(card)
         self._cards.insert(place, card)
         self._column.insertWidget(place, card)
         card.show()
+
+    def _line_before(self, index: int) -> str:
+        """The line that a reply answers. A report or a notice, which has no trace, may have come between them."""
+        reply = self.messages[index]
+        for earlier in reversed(self.messages[max(0, index - LOOK_BACK) : index]):
+            if isinstance(earlier, str):
+                return earlier
+            if earlier.trace or not (isinstance(reply, Reply) and reply.trace):
+                break
+        return ""
 
     def _drop(self, which: slice) -> int:
         dropped, self._cards[which] = self._cards[which], []

@@ -15,7 +15,7 @@ from pathlib import Path
 from llguidance import LLMatcher, LLTokenizer
 
 from app.assistant import Options, open_assistant
-from app.evaluation import read_cases
+from app.evaluation.cases import read_cases
 from app.home import Home
 from app.models.store import ModelStore
 from tests.support import Chat, quietly
@@ -75,7 +75,7 @@ def main(requests, site):
                 model = chat.script(calls)
                 reply = chat.say(case.turns[-1])
                 fits_grammar = not model.requests or all(is_admitted(call, model.requests[0][0]) for call in calls)
-                if fits_grammar and case.model_copy(update={"mentions": [], "omits": []}).is_right(reply):
+                if fits_grammar and case.model_copy(update={"mentions": [], "omits": []}).judge(reply) == "right":
                     right += 1
                 else:
                     print("MISS", case.turns, reply.message[:90].replace("\n", " "), file=sys.stderr)
