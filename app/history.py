@@ -151,12 +151,7 @@ class History:
 
     def delete(self, conversation: str) -> None:
         """Its flags go with it. The audit record is not touched."""
-
-        def delete(connection: sqlite3.Connection) -> None:
-            connection.execute("PRAGMA secure_delete = ON")
-            connection.execute("DELETE FROM conversations WHERE id = ?", [conversation])
-
-        self._database.atomically(delete)
+        self._database.rows("DELETE FROM conversations WHERE id = ?", conversation)
 
     def export(self, conversation: str, path: Path) -> None:
         parts = []

@@ -135,7 +135,8 @@ class Database:
             self._inode = _inode_of(self._path)
             self._connection = connection = connect(self._path)
             self._file.databases.add(self)
-            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON")
+            # Without secure_delete, which only some builds have on, moved and deleted text stays in the file.
+            connection.executescript("PRAGMA journal_mode = WAL; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON")
             if self._migrations is not None:
                 self._bring_up_to_date(connection, self._migrations)
         return connection
