@@ -226,11 +226,12 @@ def test_every_control_has_a_name_and_the_window_fits_a_small_screen(operator):
         if widget.focusPolicy() & Qt.FocusPolicy.TabFocus
         and not type(widget).__name__.endswith(("ListView", "HeaderView", "Button", "ItemView"))
         and not widget.accessibleName()
+        and not widget.objectName().startswith("qt_")  # A part of a date field, which has the name.
     ]
     unworded = [
         b
         for b in operator.window.findChildren(QAbstractButton)
-        if b.isVisible() and b.focusPolicy() & Qt.FocusPolicy.TabFocus and not b.text()
+        if b.isVisible() and b.focusPolicy() & Qt.FocusPolicy.TabFocus and not (b.text() or b.accessibleName())
     ]
     assert nameless + unworded == []
     for window in (operator.window, *operator.window.findChildren(QDialog)):

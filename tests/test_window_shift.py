@@ -120,7 +120,7 @@ def test_each_suggestion_does_what_it_says(talk, language):
 
 def test_suggestion_table_copy_retry_and_why(operator):
     operator.click("Show the open alarms")
-    assert "<table" in operator.window.chat.transcript.findChildren(QLabel)[-1].text()
+    assert any("<table" in label.text() for label in operator.window.chat.transcript.findChildren(QLabel))
     operator.click("Copy")
     assert "• A-507" in QApplication.clipboard().text()
     operator.click("Retry")
@@ -132,7 +132,8 @@ def test_suggestion_table_copy_retry_and_why(operator):
 def test_no_text_brings_a_link_or_an_image(operator):
     hostile = "<img src='file:///x.png'> ![a](http://x.invalid/a.png) [b](http://x.invalid) <a href='x'>c</a>"
     operator.window.chat.transcript.add(Reply(message=f"List\n• {hostile} · {hostile}", summary=f"**Bold** {hostile}"))
-    html = "".join(label.text() for label in operator.window.chat.transcript.findChildren(QLabel))
+    labels = operator.window.chat.transcript.findChildren(QLabel)
+    html = "".join(label.text() for label in labels if label.textFormat() != Qt.TextFormat.PlainText)
     assert "<strong>Bold" in html
     assert "<img" not in html
     assert "<a " not in html

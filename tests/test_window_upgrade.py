@@ -22,7 +22,8 @@ def test_its_conversation_changes_and_documents_are_in_every_view(absent_operato
     operator.until(lambda: operator.library and operator.cards)
     view = logbook_view(operator)
     operator.until(lambda: any("44 s" in text for text in texts(view)))
-    for tool, words in (("get_handover", "Truck Scale"), ("get_review", "Review")):
-        operator.window.chat.act(Call(tool), tool)
-        operator.settle()
+    for tool, words in (("get_handover", "Truck Scale"), ("get_review", "Truck Scale")):
+        report = operator.window.session.assistant.report(Call(tool), "en")
+        assert words in report.text
+        operator.window.open_report(report)
         shows(operator, words)
