@@ -9,11 +9,13 @@ from knowledge.procedures.cues import event_called
 from knowledge.procedures.handbook import Handbook
 from knowledge.procedures.procedure import Procedure
 from tools.desk.kept_procedures import Use
+from tools.desk.logbook import Entry, Logbook
 from tools.desk.procedures import Guidance, Procedures
 from tools.sites.site import Snapshot
 
 EMERGENCY = "emergency"
 """The kind of its entry in the logbook, and of the steps for any emergency at all."""
+EMERGENCY_CLOSED = "emergency_closed"
 HAZARDS = ("fire", "exposure", "spill", "smoke")
 HARMS = ("shock", "entrapment", "fall", "injury")
 """In each, the most telling first: someone who is down after a shock needs the steps for a shock."""
@@ -41,6 +43,11 @@ class Advice:
     """By the name of the substance."""
     elsewhere: list[Procedure]
     """Where the report does not tell its kind: the site's procedures for each, to choose from."""
+
+
+def open_emergencies(logbook: Logbook) -> list[Entry]:
+    """Those that were reported and that nobody has closed, newest first."""
+    return logbook.entries(EMERGENCY, only_open=True)
 
 
 def advice_for(emergency: Emergency, procedures: Procedures, site: Snapshot, language: Language) -> Advice:
