@@ -271,7 +271,8 @@ def _adds_to_emergency(call: Call, result: Result, turn: Turn) -> bool:
     if not emergency or turn.context.services.tools[call.tool].kind != "knowledge":
         return True
     shown = {(citation.document, citation.page) for citation in emergency.citations}
-    return any((citation.document, citation.page) not in shown for citation in result.citations[:1])
+    is_answer = result.sure or call.tool != "search_documents"
+    return is_answer and any((citation.document, citation.page) not in shown for citation in result.citations[:1])
 
 
 def _incident(turn: Turn, ids: list[str], before: Focus) -> str | Emergency | None:
