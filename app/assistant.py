@@ -97,6 +97,7 @@ class Assistant:
             procedures=self.procedures,
             checklists=self.checklists,
             shifts=lambda: home.settings.shifts,
+            unclosed=lambda: self.queue.unclosed,
         )
         self.gate = Gate(services, self.access)
         self.queue = AlarmQueue(home.folder, services, self.access)
@@ -187,7 +188,9 @@ class Assistant:
         """What a button stands for. The words, which name its target, go into the conversation and the record."""
         memory = replace(self._memory(conversation), language=language_of(words))
         self._decline(conversation)
-        focus = Focus(undo_of=undo_of, picked=picked, incident=memory.focus.incident)
+        focus = Focus(
+            undo_of=undo_of, picked=picked, incident=memory.focus.incident, grave_then=memory.focus.grave_then
+        )
         context = self._pressed(words, memory.language, focus)
         with suppress(UserError):
             self.history.add(conversation, words, by_button=True)

@@ -155,12 +155,12 @@ def test_the_handover_has_what_is_coming_and_what_is_unfinished(chat):
     later = {"starts_at": start.isoformat(), "for_minutes": 60}
     chat.confirm(act(chat, "set_monitoring", cameras=["cam-04"], on=False, **later))
     text = act(chat, "get_handover").text
-    assert f"steps left: 1\nAlarm | Camera | Type | When | Owner\n• {smoke.id}" in text
+    assert f"grave alarms: 1\nWhat | Steps left | Reporting deadline\n• {smoke.id}" in text
     assert f"{start:%H:%M}" in text.partition("Running and coming changes: 1")[2].partition("Logbook entries")[0]
     steps = checklists.of(smoke, site).steps
     for step in steps:
         checklists.mark(smoke, site, "en", step.key, "step_done")
-    assert "steps left" not in act(chat, "get_handover").text
+    assert "Unfinished" not in act(chat, "get_handover").text
     assert [kind for kind, _ in found(chat, sort="response")] == ["step_done"] * len(steps)
 
 
@@ -206,6 +206,8 @@ def test_a_reminder_goes_off_after_a_restart_and_says_if_it_was_missed(restart):
     (due,) = reminders.due()
     assert say(due.line(logbook.now()), "en") == "Reminder for 12:20: call the fitter"
     assert say(due.line(at(1, 13)), "en") == "Missed reminder, due at 12:20: call the fitter"
+    logbook.opened -= 3600
+    assert say(reminders.due()[0].line(at(1, 13)), "en") == "Reminder for 12:20, not dismissed yet: call the fitter"
     reminders.snooze(due)
     assert [reminder.due for reminder in reminders.open()] == [due.due + timedelta(minutes=10), at(1, 18)]
     reminders.end(reminders.open()[1])

@@ -16,7 +16,7 @@ from tests.past import Past
 from tests.support import add, site_file
 from tools.blocks import Chart, Checklist, Facts, Picture, Point, Table, Text
 from tools.declaration import Call
-from tools.desk.checklists import STEP_DONE
+from tools.desk.checklists import STEP_DONE, STEP_SKIPPED
 from tools.sites.sketch import sketch
 
 RULES = """# Site rules
@@ -76,7 +76,8 @@ def test_an_incident_tells_who_did_what_and_when_and_nothing_from_elsewhere(fire
     facts = dict(blocks(reply, Facts)[0].rows)
     assert (facts["Where"], facts["Owner"]) == ("Extruder Hall · Moulding", "Hana")
     assert facts["Had the desk"] == "nobody signed in"
-    assert facts["Closed by"].startswith("Mina, after 10 min")
+    assert facts["Acknowledged by"].startswith("Mina, after 10 min")
+    assert facts["Still in hand"] == "steps left: 2" and "Closed by" not in facts
     [timeline] = blocks(reply, Table)
     expected = [
         ("Joon", "Change", "mute"),
@@ -93,11 +94,65 @@ def test_an_incident_tells_who_did_what_and_when_and_nothing_from_elsewhere(fire
     ]
     assert [tuple(row[1:3]) for row in timeline.rows] == [row[:2] for row in expected]
     assert all(part in row[3] for row, (*_, part) in zip(timeline.rows, expected, strict=True))
-    assert [picture.caption[:6] for picture in blocks(reply, Picture)] == ["A-1002", "A-1001", "A-1009"]
+    assert [picture.caption[:6] for picture in blocks(reply, Picture)] == ["A-1001", "A-1002"]
     assert [check.done for check in blocks(reply, Checklist)[0].items] == [True, False, False]
     assert "Extruder Hall was not fully watched at the time: muted" in reply.text
     due = datetime.fromtimestamp(alarm.at.timestamp() + 7200)
     assert f"By {due:%Y-%m-%d %H:%M}: Report every fire to the plant manager within 2 hours." in reply.text
+
+
+def test_a_report_leads_with_the_account_and_leaves_out_routine_work_nearby(fire):
+    assistant = fire.assistant
+    act(fire, "acknowledge_alarms", alarms=["A-1001", "A-1003", "A-1004"])
+    act(fire, "write_log", text="Cooling Tower: technician at three", for_next_shift=True)
+    act(fire, "write_log", text="Keep Extruder Hall shut", for_next_shift=True)
+    act(fire, "write_log", text="Brigade has arrived")
+    assistant.add_account({"alarms": ["A-1001"]}, "I saw flames.")
+    site, checklists = assistant.lookout.look().site, assistant.checklists
+    alarm = site.alarms.by_id["A-1001"]
+    checklists.mark(alarm, site, "en", checklists.of(alarm, site).steps[0].key, STEP_SKIPPED)
+    text = act(fire, "get_incident_report").text
+    assert text.index("I saw flames.") < text.index("Timeline")
+    assert text.count("open → acknowledged") == 1 and "technician" not in text
+    assert "Hall shut" in text and "Brigade" in text
+    assert "0 done, 1 not applicable, 2 left" in text and "– Look at the live" in text and "☑" not in text
+    assistant.queue.state(10)
+    assistant.queue.close(["A-1001"], "It was a drill")
+    facts = dict(blocks(act(fire, "get_incident_report"), Facts)[0].rows)
+    assert "Closed by" in facts and "Still in hand" not in facts
+
+
+def test_what_is_not_named_is_the_gravest_unfinished_alarm(fire):
+    def asked_about():
+        return act(fire, "get_alarm_procedure", topic="contact").text[:6]
+
+    assert asked_about() == "A-1001"
+    act(fire, "acknowledge_alarms", alarms=["A-1001"])
+    act(fire, "get_alarms", status="open")
+    assert asked_about() == "A-1001"
+    act(fire, "get_alarm_procedure", alarms=["A-1003"])
+    assert asked_about() == "A-1003"
+    [smoke] = fire.assistant.site.add_alarms([("cam-09", "smoke", datetime.now().astimezone())])
+    act(fire, "write_log", text="radios charged")
+    assert asked_about() == smoke.id
+    act(fire, "get_alarm_procedure", alarms=["A-1003"])
+    assert act(fire, "get_incident_report").title == "Incident report: A-1001"
+
+
+def test_what_is_grave_and_unfinished_leads_the_handover_and_is_named_at_the_change_of_desk(fire):
+    act(fire, "sign_in", name="Mina")
+    act(fire, "acknowledge_alarms", alarms=["A-1001"])
+    act(fire, "report_emergency", cameras=["cam-04"], description="a pallet is on fire")
+    fire.assistant.add_account({"alarms": ["A-1001"]}, "I saw flames.")
+    handover = act(fire, "get_handover")
+    emergency, alarm = blocks(handover, Table)[0].rows
+    assert "a pallet is on fire" in emergency[0] and "plant manager within 2 hours" in emergency[2]
+    assert "A-1001" in alarm[0] and alarm[1].count("☐") == 3 and "(1 h 50 min left)" in alarm[2]
+    assert "I saw flames." in handover.text and "false alarm: steam" in handover.text
+    for tool in ("accept_handover", "sign_off"):
+        text = act(fire, tool).text
+        assert all(part in text for part in ("Not finished: A-1001", "steps left: 3", "Due ", "a pallet is on fire"))
+    assert "Unfinished emergencies and grave alarms: 2" in act(fire, "search_log").text
 
 
 def test_accounts_are_added_to_the_logbook_and_to_their_own_incident(fire):

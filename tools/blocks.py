@@ -76,6 +76,12 @@ class Check:
     done: bool = False
     note: Wordable = ""
     """Such as who ticked it, and when."""
+    skipped: bool = False
+    """It did not apply."""
+
+    @property
+    def mark(self) -> str:
+        return "–" if self.skipped else "☑" if self.done else "☐"
 
 
 @dataclass(frozen=True)
@@ -232,7 +238,7 @@ def plain(block: Block) -> Wordable:
         case Facts():
             rows = [_bulleted(Joined(pair, ": ")) for pair in block.rows]
         case Checklist():
-            rows = [Joined(["☑" if i.done else "☐", Joined([i.text, i.note or None], " — ")], " ") for i in block.items]
+            rows = [Joined([i.mark, Joined([i.text, i.note or None], " — ")], " ") for i in block.items]
         case Chart():
             rows = [_bulleted(Joined([point.label, caption_of(point)], ": ")) for point in block.points]
     return lines(block.title or None, *rows)

@@ -1,6 +1,6 @@
 """What a tool can see during a turn, and the reading of its arguments from the operator's words."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from functools import cached_property
@@ -43,6 +43,8 @@ class Services:
     procedures: Procedures
     checklists: Checklists
     shifts: Callable[[], Shifts]
+    unclosed: Callable[[], Collection[str]] = frozenset
+    """The ids of the grave alarms that the queue holds until they are closed."""
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,8 @@ class Focus:
     """Those that were last proposed."""
     incident: str | Emergency | None = None
     """The alarm's id, or the emergency, that was last spoken of. It outlasts turns about other things."""
+    grave_then: Collection[str] = ()
+    """The ids of the grave alarms that there were when an alarm was last spoken of."""
     picked: Sequence[str] = ()
     """The settings of the row of the schedule whose button was pressed."""
 

@@ -1,6 +1,6 @@
 """The five steps of a turn, with the model's tool-calling loop in the middle."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from threading import Event
@@ -282,6 +282,13 @@ def _incident(turn: Turn, ids: list[str], before: Focus) -> str | Emergency | No
     return alarms.pop() if len(alarms) == 1 else None if alarms else before.incident
 
 
+def _grave_then(turn: Turn, ids: list[str], before: Focus) -> Collection[str]:
+    alarms = turn.context.site.alarms
+    if any(target in alarms.by_id for target in ids):
+        return {alarm.id for alarm in alarms.open if alarm.is_grave}.union(turn.context.services.unclosed())
+    return before.grave_then
+
+
 def _remembered(turn: Turn, reply: Reply, before: Memory) -> Memory:
     """Finalize: what a follow-up may refer to."""
     preview = turn.proposal.preview if turn.proposal else None
@@ -293,7 +300,9 @@ def _remembered(turn: Turn, reply: Reply, before: Memory) -> Memory:
     ids = touched or looked_at or ((named or before.focus.ids) if turn.obstacle else [])
     changes = [*preview.changes, *preview.already_so] if preview else before.focus.changes
     focus = Focus(list(dict.fromkeys(ids)), was_looking=bool(looked_at) and not touched, changes=changes)
-    focus = replace(focus, incident=_incident(turn, list(ids), before.focus))
+    focus = replace(
+        focus, incident=_incident(turn, list(ids), before.focus), grave_then=_grave_then(turn, list(ids), before.focus)
+    )
     # A remark such as "thanks" or "don't" leaves no request to be completed.
     is_request = bool(turn.obstacle) or any(call.kind != "conversation" for call in reply.calls)
     return Memory(

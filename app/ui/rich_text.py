@@ -34,7 +34,7 @@ def rows_html(block: Rows, language: Language) -> str:
             body = _marked(zip(marks, map(text_html, block.items), strict=True))
         case Checklist():
             body = _marked(
-                ("☑" if i.done else "☐", text_html(i.text) + (f"<br><small>{text_html(i.note)}</small>" * bool(i.note)))
+                (i.mark, text_html(i.text) + (f"<br><small>{text_html(i.note)}</small>" * bool(i.note)))
                 for i in block.items
             )
     rest = more(block.unlisted) if isinstance(block, Table | Items) else None

@@ -34,7 +34,9 @@ def sign_off(context: Context) -> Result:
     logbook = context.services.logbook
     entry = logbook.sign_off()
     done = Phrase("log.signed_off", name=entry.who, time=clock_text(entry.at, context.site.now))
-    return Result(blocks=[Text(done, "good"), Text(Phrase("log.left_behind", **Handover(context).counts()))])
+    handover = Handover(context)
+    left = Text(Phrase("log.left_behind", **handover.counts()))
+    return Result(blocks=[Text(done, "good"), *handover.unfinished_warnings(), left])
 
 
 @tool("desk", needs_site=False)
@@ -45,12 +47,15 @@ def accept_handover(context: Context) -> Result:
         raise problem("sign_in_first")
     if logbook.has_accepted:
         return Result(Phrase("handover.already_accepted", name=logbook.on_duty))
-    counts = Handover(context).counts()
+    handover = Handover(context)
+    counts = handover.counts()
     entry = logbook.append(HANDOVER_ACCEPTED, data=counts)
     done = Phrase("handover.accepted", name=entry.who, time=clock_text(entry.at, context.site.now))
-    return Result(blocks=[Text(done, "good"), Text(Phrase("handover.accepted_with", **counts))])
+    return Result(
+        blocks=[Text(done, "good"), *handover.unfinished_warnings(), Text(Phrase("handover.accepted_with", **counts))]
+    )
 
 
 def _report(handover: Handover, *lead: Block) -> Result:
-    about = [alarm.id for alarm in handover.open_alarms]
+    about = [alarm.id for alarm in (*handover.open_alarms, *(g.first for g in handover.grave if not g.open))]
     return Result(title=Phrase("handover.title"), blocks=[*lead, *handover.blocks()], about=about)

@@ -20,6 +20,7 @@ from tools.desk.emergencies import EMERGENCY, HARMS, HAZARDS, Emergency, advice_
 from tools.desk.kept_procedures import Use
 from tools.desk.logbook import Entry
 from tools.desk.procedures import Guidance
+from tools.desk.unfinished import emergency_of, graver_news, most_pressing, unfinished_alarms
 from tools.sites.alarms import Alarm, open_and_grave_first
 
 Topic = Literal["steps", "contact", "deadline"]
@@ -60,17 +61,30 @@ def get_alarm_procedure(
 def _incident(
     context: Context, alarms: Sequence[str] | None, cameras: list[str] | None, types: Sequence[str] | None
 ) -> Alarm | Emergency | None:
-    """The one that is named; else the one that the conversation is about, if it fits; else the latest that does."""
+    """Of those that fit: the one named; else the one spoken of; else the gravest unfinished; else the latest."""
     focus, known = context.focus, context.site.alarms.by_id
     if isinstance(emergency := focus.incident, Emergency) and not alarms:
         is_there = not cameras or not emergency.cameras or set(cameras) <= set(emergency.cameras)
         if is_there and set(types or ()) <= set(emergency.kinds()):
             return emergency
+    if named := open_and_grave_first(known[name] for name in alarms or () if name in known):
+        return named[0]
+
+    def fits(alarm: Alarm) -> bool:
+        return (not cameras or alarm.camera in cameras) and (not types or not set(types).isdisjoint(alarm.types))
+
     in_focus = context.in_focus(Alarm) or ([focus.incident] if isinstance(focus.incident, str) else [])
-    recalled = [known[name] for name in alarms or in_focus if name in known]
-    for alarm in open_and_grave_first(recalled):
-        if alarms or ((not cameras or alarm.camera in cameras) and (not types or set(types) & set(alarm.types))):
-            return alarm
+    recalled = open_and_grave_first(known[name] for name in in_focus if name in known and fits(known[name]))
+    if not alarms:
+        if len({alarm.types for alarm in recalled}) == 1:  # A mixed list singles out none of its alarms.
+            news = graver_news(recalled[0], context)
+            return news if news and fits(news) else recalled[0]
+        if not (recalled or cameras or types) and isinstance(pressing := most_pressing(context), Entry):
+            return emergency_of(pressing)
+        # Several types are a question about each of them in general.
+        unfinished = [g.first for g in unfinished_alarms(context) if fits(g.first) and len(types or ()) < 2]
+        if unfinished or recalled:
+            return [*unfinished, *recalled][0]
     if types and not alarms:  # An alarm that is long closed is not what is asked about.
         fitting = (a for a in context.site.alarms.open if a.types[0] in types and (not cameras or a.camera in cameras))
         return next(fitting, None) if len(types) == 1 and not context.trouble else None

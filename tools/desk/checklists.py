@@ -34,6 +34,10 @@ class Checklist:
     def steps(self) -> list[Step]:
         return self.procedure.steps if self.procedure else []
 
+    @property
+    def left(self) -> list[Step]:
+        return [] if self.is_closed else [step for step in self.steps if step.key not in self.ticks]
+
 
 class Checklists:
     """For any thread but the window's: it reads the library and the logbook."""

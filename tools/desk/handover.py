@@ -1,28 +1,43 @@
-"""The handover: what is not watched and what colleagues have noted first, then all else that is unfinished."""
+"""The handover: first what is grave and unfinished, what is not watched and what colleagues have noted."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
 
 from knowledge.base.wording import Joined, Phrase, lines
+from knowledge.procedures.procedure import Deadline, Step
 from tools import describe_schedule, schedule
-from tools.blocks import Block, Facts, Items, Table, Text, Tone
+from tools.blocks import Block, Facts, Items, Table, Text, Tone, more
 from tools.context import Context
-from tools.describe import gap_note, site_heading, time_text, types_of
+from tools.describe import MOST_ROWS, alarm_line, gap_note, site_heading, time_text, types_of
 from tools.describe_downtime import downtime_notes
-from tools.desk.alarm_load import STALE_AFTER
+from tools.desk import procedure_wording as worded
+from tools.desk.alarm_groups import Group
 from tools.desk.changes import audit_period, author, outcome_lines, site_time
-from tools.desk.emergencies import EMERGENCY
+from tools.desk.emergencies import EMERGENCY, EMERGENCY_CLOSED, open_emergencies
+from tools.desk.incident import ACCOUNT
 from tools.desk.journal import entry_text
 from tools.desk.logbook import ENTRY, HANDOVER_ACCEPTED, NOTE, NOTE_CLOSED, SIGNED_IN, Entry
 from tools.desk.people import person
 from tools.desk.queue import ALARM_CLOSED
 from tools.desk.reminders import Reminders
+from tools.desk.unfinished import guidance_for, unfinished_alarms
 from tools.sites.alarms import Alarm, open_and_grave_first
 
-MOST_SINGLE_ALARMS = 40
+MOST_SINGLE_ALARMS, MOST_IN_DETAIL = 40, 20
 UNKNOWN = "?"
+WRITTEN = (ENTRY, NOTE_CLOSED, EMERGENCY, EMERGENCY_CLOSED, ACCOUNT, ALARM_CLOSED)
 ALARM_COLUMNS = ("alarm", "camera", "type", "when", "owner")
+
+
+@dataclass(frozen=True)
+class _Unfinished:
+    name: object
+    state: object
+    steps: Sequence[Step] = ()
+    deadlines: Sequence[tuple[Deadline, datetime | None]] = ()
 
 
 class Handover:
@@ -31,14 +46,17 @@ class Handover:
     def __init__(self, context: Context, since: datetime | None = None) -> None:
         self._site, self._services, self._trouble = context.site, context.services, context.trouble
         self._logbook, self._shifts = context.services.logbook, context.services.shifts()
+        self._context = context
         # It is read just before the change of shift or just after, so it takes in the shift before as well.
         self._since = since or self._shifts.before(self._site.now).start
         alarms = self._site.alarms
         self._knows_alarms = not self._trouble and bool(alarms or not alarms.trouble)
         self.open_alarms = open_and_grave_first(alarms.open) if self._knows_alarms else []
+        self.grave = unfinished_alarms(context)
 
     def counts(self) -> dict[str, object]:
         return {
+            "unfinished": len(self._unfinished),
             "unwatched": UNKNOWN if self._trouble else len(self._unwatched_rows()),
             "notes": len(self._logbook.open_notes()),
             "alarms": len(self.open_alarms) if self._knows_alarms else UNKNOWN,
@@ -50,17 +68,69 @@ class Handover:
         blocks = [
             Text(site_heading(site, self._services.site.is_practice), "note"),
             Text(gap, "warning") if gap else None,
+            self._unfinished_table() if self._unfinished else None,
             None if self._trouble else self._unwatched(),
             self._entry_table("notes", self._logbook.open_notes()),
+            self._dealt_with() if self._knows_alarms else None,
             self._alarms() if self._knows_alarms else None,
-            self._in_hand() if self._knows_alarms else None,
             self._schedules(),
             self._reminders(),
-            self._entry_table("entries", self._logbook.entries(ENTRY, NOTE_CLOSED, EMERGENCY, since=self._since)),
+            self._entry_table("entries", self._logbook.entries(*WRITTEN, since=self._since)),
             self._changes(),
             self._summary(),
         ]
         return [block for block in blocks if block]
+
+    def unfinished_warnings(self) -> list[Block]:
+        """A line for each, for whoever leaves the desk or takes it."""
+
+        def warning(each: _Unfinished) -> Block:
+            left = Phrase("incident.steps_left", count=len(each.steps)) if each.steps else None
+            due = next((worded.countdown(due, self._site) for _, due in each.deadlines if due), None)
+            return Text(
+                Phrase("handover.is_unfinished", what=Joined([each.name, each.state, left, due], " · ")), "warning"
+            )
+
+        rest = more(len(self._unfinished[MOST_ROWS:]))
+        return [*map(warning, self._unfinished[:MOST_ROWS]), *([Text(rest, "warning")] if rest else [])]
+
+    @cached_property
+    def _unfinished(self) -> list[_Unfinished]:
+        emergencies = enumerate(open_emergencies(self._logbook))
+        return [
+            *(self._open_emergency(entry, place < MOST_IN_DETAIL) for place, entry in emergencies),
+            *(self._grave_alarm(group, place < MOST_IN_DETAIL) for place, group in enumerate(self.grave)),
+        ]
+
+    def _open_emergency(self, entry: Entry, in_detail: bool) -> _Unfinished:
+        site = self._site
+        name = Joined([entry_text(entry, site), self._time(entry.at)], " · ")
+        found = [each.procedure for each in guidance_for(entry, self._context)] if in_detail else []
+        deadlines = [pair for each in found for pair in self._services.procedures.due(each, entry.at, site)]
+        return _Unfinished(name, Phrase(f"log_kind.{EMERGENCY}"), deadlines=deadlines)
+
+    def _grave_alarm(self, group: Group, in_detail: bool) -> _Unfinished:
+        name: object = alarm_line(group.first, self._site)
+        if repeats := len(group.alarms) - 1:
+            name = Phrase("incident.with_others", name=name, count=repeats)
+        state = Joined([Phrase("status.open" if group.open else "status.acknowledged"), *group.owners], " · ")
+        if not in_detail:
+            return _Unfinished(name, state)
+        checklist = self._services.checklists.of(group.first, self._site, self._context.language)
+        return _Unfinished(name, state, checklist.left, checklist.deadlines)
+
+    def _unfinished_table(self) -> Block:
+        rows = [
+            [
+                lines(each.name, each.state),
+                lines(*(f"☐ {step.text}" for step in each.steps)),
+                lines(
+                    *(Joined([due and worded.countdown(due, self._site), d.text], ": ") for d, due in each.deadlines)
+                ),
+            ]
+            for each in self._unfinished
+        ]
+        return self._table("unfinished", ["what", "steps_left", "deadline"], rows, tones=["emergency"] * len(rows))
 
     def _unwatched_rows(self) -> list[list[object]]:
         site, services = self._site, self._services
@@ -109,15 +179,19 @@ class Handover:
         tones: list[Tone] = ["warning" if entry.failure else "plain" for entry in found]
         return self._table("temporary", ["camera", "what", "when"], rows, tones=tones)
 
-    def _in_hand(self) -> Block | None:
-        """Grave alarms that have been acknowledged, and have steps left."""
-        site, checklists = self._site, self._services.checklists
-        recent = site.alarms.between(min(self._since, site.now - STALE_AFTER), None)
-        grave = [alarm for alarm in recent if alarm.is_grave and alarm.status == "acknowledged"]
-        closed = {entry.alarm for entry in self._logbook.entries(ALARM_CLOSED, alarms=[a.id for a in grave])}
-        unfinished = checklists.still_open(grave, site) - closed if grave else set()
-        rows = [self._alarm_row([alarm]) for alarm in grave if alarm.id in unfinished]
-        return self._table("in_hand", ALARM_COLUMNS, rows, tones=["warning"] * len(rows)) if rows else None
+    def _dealt_with(self) -> Block | None:
+        """The next shift should hear of every grave alarm, above all of one that was called false."""
+        site, unfinished = self._site, {alarm.id for group in self.grave for alarm in group.alarms}
+        grave = [a for a in site.alarms.between(self._since, None) if a.is_grave and a.id not in unfinished]
+        alike: dict[object, list[Alarm]] = defaultdict(list)
+        for place, alarm in enumerate(grave):
+            key = alarm.camera, alarm.types, alarm.status, alarm.reason
+            alike[alarm.id if place < MOST_SINGLE_ALARMS else key].append(alarm)
+        rows = [
+            [*self._alarm_row(group)[:-1], Joined([Phrase(f"status.{group[0].status}"), group[0].reason or None], ": ")]
+            for group in alike.values()
+        ]
+        return self._table("dealt_with", [*ALARM_COLUMNS[:-1], "outcome"], rows, len(grave)) if rows else None
 
     def _reminders(self) -> Block | None:
         rows = [reminder.line(self._site.now) for reminder in Reminders(self._logbook).open()]

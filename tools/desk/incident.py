@@ -14,7 +14,8 @@ from tools.context import Context
 from tools.describe import alarm_line, time_text
 from tools.desk.changes import audit_period
 from tools.desk.emergencies import EMERGENCY
-from tools.desk.logbook import ENTRY, NOTE, SIGNED_IN, SIGNED_OFF, Entry, Logbook
+from tools.desk.logbook import ENTRY, SIGNED_IN, SIGNED_OFF, Entry, Logbook
+from tools.desk.unfinished import graver_news, most_pressing
 from tools.sites.alarms import Alarm
 from tools.sites.site import Snapshot
 
@@ -90,16 +91,21 @@ class Incident:
         last_alarm = self._last_alarm
         return min(self.site.now if is_open else max([last_alarm, *done]), last_alarm + LONGEST) + AROUND
 
+    @property
+    def telling(self) -> list[Alarm]:
+        """The related alarms that are more than routine traffic, so that what was done about them counts too."""
+        return [alarm for alarm in self.related if alarm.is_grave]
+
     def entries_around(self) -> list[Entry]:
-        """Oldest first: what was written about its cameras or about nothing in particular, and changes of desk."""
-        alarms, own = {alarm.id for alarm in self.related}, {entry.id for entry in self.own_entries}
+        """Oldest first: what was written about its cameras, or meanwhile about no other, and changes of desk."""
+        alarms, own = {alarm.id for alarm in self.telling}, {entry.id for entry in self.own_entries}
 
         def belongs(entry: Entry) -> bool:
             if entry.alarm:
                 return entry.alarm in alarms
-            if entry.camera:
-                return entry.camera in self.cameras
-            return entry.kind in (ENTRY, NOTE, EMERGENCY, SIGNED_IN, SIGNED_OFF)
+            if places := [entry.camera] if entry.camera else _cameras_named(entry.text, self.site):
+                return any(place in self.cameras for place in places)
+            return entry.kind in (ENTRY, EMERGENCY, SIGNED_IN, SIGNED_OFF)
 
         entries = self.context.services.logbook.entries(since=self.start - AROUND, until=self.end)
         return [
@@ -110,7 +116,7 @@ class Incident:
     def surroundings(self) -> list[str]:
         """The ids of the cameras, scenarios and other alarms whose changes are part of it."""
         scenarios = (scenario.id for scenario in self.site.scenarios if scenario.camera in self.cameras)
-        return [*self.cameras, *scenarios, *(alarm.id for alarm in self.related)]
+        return [*self.cameras, *scenarios, *(alarm.id for alarm in self.telling)]
 
     def records_around(self) -> list[Record]:
         return self._records(self.surroundings, self.start - AROUND, self.end)
@@ -134,6 +140,11 @@ class Incident:
     def _records(self, targets: list[str], start: datetime, end: datetime | None) -> list[Record]:
         services, period = self.context.services, audit_period(start, end, self.site)
         return services.audit.search(services.site.id, period, {}, targets, MOST_RECORDS)[::-1]
+
+
+def _cameras_named(text: str, site: Snapshot) -> list[str]:
+    text = text.casefold()
+    return [c.id for c in site.cameras if any(name.casefold() in text for name in (c.name, *c.aliases))]
 
 
 def arguments_for(subject: Alarm | Entry) -> dict[str, object]:
@@ -171,12 +182,14 @@ def find_incident(
     since: str | None = None,
     until: str | None = None,
 ) -> Incident | None:
-    """Unless alarms are named: of the last day on which anything fits, the latest that was a matter of life."""
+    """What is named; else, if nothing narrows it, what is at hand; else the latest matter of life that fits."""
     if alarms:
         named = AlarmSearch(context, ids=alarms).found()[::-1]
         for missing in set(alarms) - {alarm.id for alarm in named}:
             raise problem("no_such_alarm", name=missing)
         return Incident(context, named)
+    if not (cameras or types or since or until) and (at_hand := _at_hand(context)):
+        return _incident_of(at_hand, context)
     found = AlarmSearch(context, None, cameras, types, since=since, until=until).found()
     start, end = moment_of(since, context), moment_of(until, context)
     logged = (
@@ -187,7 +200,19 @@ def find_incident(
     recent_from = max([alarm.at for alarm in found[:1]] + [entry.at for entry in logged]) - RECENT
     candidates: list[Alarm | Entry] = [e for e in logged if e.at >= recent_from]
     candidates += takewhile(lambda alarm: alarm.at >= recent_from, found)
-    chosen = max(candidates, key=_weight)
+    return _incident_of(max(candidates, key=_weight), context)
+
+
+def _at_hand(context: Context) -> Alarm | Entry | None:
+    """The grave alarm that the conversation is about, or else the most pressing thing that is unfinished."""
+    name = context.focus.incident
+    spoken_of = context.site.alarms.by_id.get(name) if isinstance(name, str) else None
+    if spoken_of and spoken_of.is_grave:
+        return graver_news(spoken_of, context) or spoken_of
+    return most_pressing(context)
+
+
+def _incident_of(chosen: Alarm | Entry, context: Context) -> Incident:
     if isinstance(chosen, Alarm):
         return Incident(context, [chosen])
     alarm = _alarm_behind(chosen, context.site)

@@ -11,13 +11,15 @@ from tools.describe import alarm_line, area_label, camera_label, full_time, gap_
 from tools.describe_downtime import why
 from tools.desk import procedure_wording as worded
 from tools.desk.changes import author, outcome_lines, site_time
-from tools.desk.checklists import MARKS
-from tools.desk.emergencies import EMERGENCY, Emergency, advice_for
+from tools.desk.checklists import MARKS, STEP_SKIPPED
+from tools.desk.emergencies import EMERGENCY
 from tools.desk.incident import ACCOUNT, AROUND, INSTANT, Incident
 from tools.desk.journal import ALARM, CHANGE, Line, entry_text
 from tools.desk.logbook import Entry
 from tools.desk.people import person
 from tools.desk.procedures import Guidance
+from tools.desk.queue import ALARM_CLOSED
+from tools.desk.unfinished import guidance_for, unfinished_alarms
 from tools.sites.alarms import Alarm, gravity_of
 
 MOST_PICTURES, MOST_SINGLE_ALARMS = 4, 10
@@ -38,13 +40,13 @@ def incident_blocks(incident: Incident) -> list[Block]:
         *(_alarm_facts(alike, incident) for alike in _alike(incident.alarms)),
         *([_emergency_facts(incident.emergency, incident)] if incident.emergency else []),
         *_unwatched(incident),
+        Heading(Phrase("incident.account")),
+        *_accounts(incident),
         Heading(Phrase("incident.timeline")),
         _timeline(incident),
         Text(Phrase("incident.about_timeline", minutes=AROUND // timedelta(minutes=1)), "note"),
         *_pictures(incident),
         *_response(incident),
-        Heading(Phrase("incident.account")),
-        *_accounts(incident),
     ]
 
 
@@ -52,6 +54,9 @@ def _alarm_facts(alike: Sequence[Alarm], incident: Incident) -> Facts:
     alarm, site = alike[0], incident.site
     statuses = Counter(repeat.status for repeat in alike[1:])
     status = Joined([Phrase(f"status.{alarm.status}"), alarm.reason or None], ": ")
+    context = incident.context
+    in_hand = next((g for g in unfinished_alarms(context) if alarm.status != "open" and alarm in g.alarms), None)
+    left = len(context.services.checklists.of(in_hand.first, site, context.language).left) if in_hand else 0
     return _facts(
         what=Joined([alarm.id, types_of(alarm)], " · "),
         where=_place(alarm.camera, incident),
@@ -59,13 +64,26 @@ def _alarm_facts(alike: Sequence[Alarm], incident: Incident) -> Facts:
         desk=person(incident.had_the_desk(alarm.at)),
         owner=alarm.owner,
         status=status,
-        closed=alarm.status != "open" and _closing(alarm, incident),
+        acknowledged=alarm.status == "acknowledged" and _answer(alarm, incident),
+        dismissed=alarm.status == "false_alarm" and _answer(alarm, incident),
+        in_hand=in_hand and (Phrase("incident.steps_left", count=left) if left else Phrase("incident.not_closed")),
+        closed=not in_hand and _closing(alarm, incident),
         repeated=statuses
         and Joined(Joined([Phrase(f"status.{name}"), count], " ") for name, count in statuses.items()),
     )
 
 
-def _closing(alarm: Alarm, incident: Incident) -> Phrase:
+def _closing(alarm: Alarm, incident: Incident) -> object:
+    closings = (e for e in reversed(incident.own_entries) if (e.kind, e.alarm) == (ALARM_CLOSED, alarm.id))
+    entry = next(closings, None)
+    return entry and _signed(entry, incident)
+
+
+def _signed(entry: Entry, incident: Incident) -> object:
+    return Joined([person(entry.who), full_time(entry.at, incident.site)], " · ")
+
+
+def _answer(alarm: Alarm, incident: Incident) -> Phrase:
     for record in reversed(incident.own_records):
         if any((c.target, c.field, c.before) == (alarm.id, "status", "open") for c in record.applied):
             minutes, seconds = divmod(max(0, int((site_time(record, incident.site) - alarm.at).total_seconds())), 60)
@@ -150,10 +168,9 @@ def _change_lines(records: Sequence[Record], targets: Collection[str], incident:
 
 
 def _pictures(incident: Incident) -> Iterator[Block]:
-    others = sorted((group[0] for group in _alike(incident.related)), key=lambda alarm: -gravity_of(alarm.types[0]))
-    for alarm in sorted(
-        [*(group[0] for group in _alike(incident.alarms)), *others][:MOST_PICTURES], key=lambda alarm: alarm.at
-    ):
+    """Its own come first."""
+    others = sorted((group[0] for group in _alike(incident.telling)), key=lambda alarm: -gravity_of(alarm.types[0]))
+    for alarm in [*(group[0] for group in _alike(incident.alarms)), *others][:MOST_PICTURES]:
         try:
             image = incident.context.services.site.picture(alarm)
         except (UserError, TimeoutError) as error:
@@ -169,9 +186,7 @@ def _pictures(incident: Incident) -> Iterator[Block]:
 def _response(incident: Incident) -> Iterator[Block]:
     context, site = incident.context, incident.site
     if entry := incident.emergency:
-        emergency = Emergency(entry.text, tuple(incident.cameras), entry.at)
-        found = advice_for(emergency, context.services.procedures, site, context.language).guidance
-        for guidance in found:
+        for guidance in guidance_for(entry, context):
             yield Heading(Phrase("incident.steps_for"))
             yield from _steps(guidance, None, incident)
             yield from _duty(guidance, entry, incident)
@@ -190,7 +205,12 @@ def _steps(guidance: Guidance, ticks: Mapping[str, Entry] | None, incident: Inci
     if not (procedure := guidance.procedure):
         yield Text(worded.absence(guidance))
         return
-    count = None if ticks is None else Phrase("incident.ticked", ticked=len(ticks), steps=len(procedure.steps))
+    count = None
+    if ticks is not None:
+        steps, skipped = len(procedure.steps), sum(tick.kind == STEP_SKIPPED for tick in ticks.values())
+        count = Phrase(
+            "incident.ticked", steps=steps, done=len(ticks) - skipped, skipped=skipped, left=steps - len(ticks)
+        )
     yield Text(Joined([count, worded.section_name(procedure)], " "))
     yield from worded.step_blocks(procedure, incident.site, ticks)
 
@@ -215,8 +235,5 @@ def _duty(guidance: Guidance, subject: Alarm | Entry, incident: Incident) -> Ite
 
 
 def _accounts(incident: Incident) -> list[Block]:
-    written: list[Block] = [
-        Text(lines(Joined([person(entry.who), full_time(entry.at, incident.site)], " · "), entry.text))
-        for entry in incident.accounts
-    ]
+    written: list[Block] = [Text(lines(_signed(entry, incident), entry.text)) for entry in incident.accounts]
     return written or [Text(Phrase("incident.no_account"), "note")]

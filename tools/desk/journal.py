@@ -129,7 +129,9 @@ def entry_text(entry: Entry, site: Snapshot) -> object:
     if entry.kind == kinds.SIGNED_IN and entry.data.get("relieves"):
         return Phrase("log.relieves", name=entry.data["relieves"])
     if entry.kind == kinds.HANDOVER_ACCEPTED:
-        return Phrase("handover.accepted_with", **entry.data)
+        count = entry.data.get("unfinished")
+        unfinished = Phrase("handover.unfinished", count=count) if count else None
+        return Joined([Phrase("handover.accepted_with", **entry.data), unfinished], " ")
     camera = site.camera_of(entry.camera).label if entry.camera and entry.camera in site.by_id else entry.camera
     return Joined([entry.alarm, camera, entry.text or None], " · ")
 

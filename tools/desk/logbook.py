@@ -6,6 +6,7 @@ Alarms and changes have records of their own, which are not copied here.
 import json
 import secrets
 import sqlite3
+import time
 from collections.abc import Callable, Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -71,6 +72,7 @@ class Logbook:
 
     def __init__(self, folder: Path, site: Callable[[], Site]) -> None:
         self._database, self._site = Database(folder / "logbook.db", MIGRATIONS), site
+        self.opened = time.monotonic()
 
     def close(self) -> None:
         self._database.close()

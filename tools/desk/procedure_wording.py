@@ -77,14 +77,20 @@ def deadline_line(deadline: Deadline, due: datetime | None, procedure: Procedure
     return Joined([due and countdown(due, site), quoted_text(deadline, procedure)], ": ")
 
 
+def _check(step: Step, tick: Entry | None, site: Snapshot) -> Check:
+    if not tick:
+        return Check(step.text)
+    is_skipped = tick.kind == STEP_SKIPPED
+    return Check(step.text, not is_skipped, tick_note(tick, site), is_skipped)
+
+
 def step_blocks(procedure: Procedure, site: Snapshot, ticks: Mapping[str, Entry] | None = None) -> list[Block]:
     """With their own warnings. Once any is ticked they are a checklist."""
 
     def listed(title: str, steps: Sequence[Step]) -> Block:
         if not ticks:
             return Items([step.text for step in steps], title=title, numbered=True)
-        notes = {key: tick_note(entry, site) for key, entry in ticks.items()}
-        return Checklist([Check(s.text, s.key in notes, notes.get(s.key, "")) for s in steps], title=title)
+        return Checklist([_check(step, ticks.get(step.key), site) for step in steps], title=title)
 
     return [
         *(listed(group, list(steps)) for group, steps in groupby(procedure.steps, lambda step: step.group)),

@@ -79,6 +79,10 @@ class AlarmQueue:
         self._urgent: list[str] = []
         self._unsilenced: set[str] = set()
 
+    @property
+    def unclosed(self) -> frozenset[str]:
+        return self._unclosed
+
     def hold(self, targets: Iterable[str], site: Snapshot) -> None:
         """Before they are changed, in case nobody has looked at the queue since they went off."""
         with self._lock:

@@ -1,5 +1,6 @@
 """Reminders. Each is an entry of the logbook, and goes off from its time until another entry ends it."""
 
+import time
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
@@ -7,7 +8,7 @@ from knowledge.base.wording import Phrase, problem
 from tools.describe import clock_text
 from tools.desk.logbook import REMINDER, REMINDER_CANCELLED, REMINDER_DISMISSED, Entry, Logbook
 
-MISSED_AFTER = timedelta(minutes=5)
+OVERDUE_AFTER = timedelta(minutes=5)
 FURTHEST_AHEAD = timedelta(days=366)
 SNOOZE = timedelta(minutes=10)
 LONGEST_REMINDER = 300  # characters
@@ -19,17 +20,21 @@ class Reminder:
     text: str
     who: str
     due: datetime
+    watched_from: float = 0
+    """When Shiftmate was started, by the monotonic clock."""
 
     @classmethod
-    def of(cls, entry: Entry) -> Reminder:
-        return cls(entry.id, entry.text, entry.who, datetime.fromisoformat(entry.data["due"]))
+    def of(cls, entry: Entry, watched_from: float = 0) -> Reminder:
+        return cls(entry.id, entry.text, entry.who, datetime.fromisoformat(entry.data["due"]), watched_from)
 
-    def is_missed(self, now: datetime) -> bool:
-        """Shiftmate was closed at the time, or nobody answered."""
-        return now - self.due > MISSED_AFTER
+    def is_overdue(self, now: datetime) -> bool:
+        return now - self.due > OVERDUE_AFTER
 
     def line(self, now: datetime) -> Phrase:
-        state = "missed" if self.is_missed(now) else "due" if self.due <= now else "coming"
+        state = "due" if self.due <= now else "coming"
+        if self.is_overdue(now):
+            was_running = (now - self.due).total_seconds() <= time.monotonic() - self.watched_from
+            state = "unanswered" if was_running else "missed"
         return Phrase(f"reminder.{state}", time=clock_text(self.due, now), text=self.text)
 
 
@@ -45,12 +50,14 @@ class Reminders:
             raise problem("reminder_past", time=clock_text(due, now))
         if due - now > FURTHEST_AHEAD:
             raise problem("reminder_far")
-        return Reminder.of(self._logbook.append(REMINDER, text, data={"due": due.isoformat()}))
+        return Reminder.of(self._logbook.append(REMINDER, text, data={"due": due.isoformat()}), self._logbook.opened)
 
     def open(self) -> list[Reminder]:
         """The earliest first."""
         entries = self._logbook.entries(REMINDER, only_open=True)
-        return sorted(map(Reminder.of, reversed(entries)), key=lambda reminder: reminder.due)
+        return sorted(
+            (Reminder.of(e, self._logbook.opened) for e in reversed(entries)), key=lambda reminder: reminder.due
+        )
 
     def due(self) -> list[Reminder]:
         now = self._logbook.now()
@@ -68,12 +75,12 @@ class Reminders:
 
 
 class Bell:
-    """Each reminder rings when it falls due, and once more when it has been missed."""
+    """Each reminder rings when it falls due, and once more when it is overdue."""
 
     def __init__(self) -> None:
         self._rung = set[tuple[str, bool]]()
 
     def news(self, due: list[Reminder], now: datetime) -> list[Reminder]:
-        stages = {(reminder.id, reminder.is_missed(now)): reminder for reminder in due}
+        stages = {(reminder.id, reminder.is_overdue(now)): reminder for reminder in due}
         rung, self._rung = self._rung, set(stages)
         return [reminder for stage, reminder in stages.items() if stage not in rung]
