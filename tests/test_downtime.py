@@ -82,7 +82,7 @@ def test_a_mute_of_one_type_silences_no_other(noon):
 def test_a_type_has_its_own_sensitivity_until_that_is_put_back(noon):
     reply = do(noon, "set_sensitivity", cameras=[EXTRUDER], level=10, how="down_by", types=["smoke"], for_minutes=30)
     assert "smoke sensitivity 75 → 65 for 30 min, until 12:30, then back to 75" in reply.text
-    assert "sensitivity 75 (smoke 65)" in press(noon, "get_cameras", cameras=[EXTRUDER]).text
+    assert "Sensitivity: 75 (smoke 65)" in press(noon, "get_cameras", cameras=[EXTRUDER]).text
     noon.assistant.revert(early=True)
     assert noon.assistant.site.snapshot().camera_of(EXTRUDER).type_sensitivity == {}
     assert (
@@ -99,7 +99,7 @@ def test_frigate_is_muted_by_shiftmate_and_its_own_sensitivity_is_to_motion(home
         chat = start()
         assert "motion sensitivity 71 → 50" in press(chat, "set_sensitivity", cameras=["scrap_yard"], level=50).text
         do(chat, "set_sensitivity", cameras=["scrap_yard"], level=50, types=["person"])
-        assert "motion sensitivity 71 (person 50)" in press(chat, "get_cameras", cameras=["scrap_yard"]).text
+        assert "Motion sensitivity: 71 (person 50)" in press(chat, "get_cameras", cameras=["scrap_yard"]).text
         start.close()
 
 
