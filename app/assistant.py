@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from app.agent.compose import plain_reply, proposed_again
+from app.agent.compose import not_made, plain_reply, proposed_again
 from app.agent.loop import Agent, OnDraft
 from app.agent.outcomes import outcome_reply
 from app.agent.read_ahead import ReadAhead
@@ -256,7 +256,9 @@ class Assistant:
         except PinError as error:
             return proposed_again(replace(proposal, needs_pin=True), error, language)
         except Question:
-            return plain_reply(Phrase("reply.site_changed"), language)
+            return not_made(proposal, Phrase("reply.site_changed"), self.lookout.last, language)
+        except UserError as error:
+            return not_made(proposal, error, self.lookout.last, language)
         finally:
             self.promises.tell()  # What the fresh read found came before this.
         if isinstance(result, Proposal):

@@ -73,8 +73,8 @@ class Operator:
         return next((dialog for dialog in self.window.findChildren(ConfirmDialog) if dialog.isVisible()), None)
 
     def reads(self, widget=None):
-        labels = (widget or self.window.chat.transcript).findChildren(QLabel)
-        shown = (label for label in labels if label.isVisibleTo(widget or self.window) and label.objectName() != "time")
+        labels = (widget := widget or self.window.chat.transcript).findChildren(QLabel)
+        shown = (label for label in labels if label.isVisibleTo(widget) and label.objectName() != "time")
         return "\n".join(
             QTextDocumentFragment.fromHtml(x.text()).toPlainText()
             if x.textFormat() == Qt.TextFormat.RichText

@@ -43,6 +43,30 @@ def test_a_camera_says_since_when_and_why_it_is_off_and_when_it_is_back(noon, st
     assert "monitoring off until 13:15 | ends in 75 min" in press(noon, "get_schedule").text
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("set_monitoring", {"on": False, "for_minutes": 15}),
+        ("set_monitoring", {"on": False, "for_minutes": 15, "starts_at": "2027-01-01T13:00:00+09:00"}),
+        ("mute_cameras", {"minutes": 15}),
+    ],
+)
+def test_the_first_words_outlast_an_extension_which_has_its_own_author(noon, start, tmp_path, tool, arguments):
+    chat = noon
+    chat.assistant.logbook.sign_in("Dana")
+    do(chat, tool, "lens cleaning", cameras=[DOCK_2], **arguments)
+    chat.assistant.logbook.sign_in("Maria")
+    do(chat, "extend_change", "not dry yet", minutes=10, cameras=[DOCK_2])
+    press(chat, "get_cameras")
+    chat = start(site_file=tmp_path / "site.json")
+    both = "Dana: “lens cleaning” · end changed later (Maria): “not dry yet”"
+    assert both in press(chat, "get_schedule").text
+    assert (both in press(chat, "get_cameras", cameras=[DOCK_2]).text) == ("starts_at" not in arguments)
+    for report in ("get_handover", "search_log"):
+        changes = [line for line in press(chat, report).text.splitlines() if "| Dana |" in line]
+        assert any(line.endswith("“lens cleaning”") for line in changes)
+
+
 def test_spans_follow_what_is_seen_and_a_mute_that_ran_out_unseen_ends_on_time(tmp_path):
     def see(downtime, minutes, **state):
         camera = Camera(id="c", name="c", detection_interval_s=1, sensitivity=1, **state)

@@ -89,7 +89,10 @@ def test_the_log_shows_changes_by_name_and_is_filtered(operator):
     assert {"Change", "Signed in", "Alarm"} <= {row.cells[2] for row in view.model.rows}
     view.sort.setCurrentText("Changes")
     operator.until(
-        lambda: [r.cells[1:] for r in view.model.rows] == [("Ada", "Change", "Resin Silo: sensitivity 60 → 70")]
+        lambda: (
+            [r.cells[1:] for r in view.model.rows]
+            == [("Ada", "Change", "Resin Silo: sensitivity 60 → 70 · “resin silo sensitivity 70”")]
+        )
     )
     view.period.setCurrentText("Last shift")
     operator.until(lambda: not view.model.rows)

@@ -6,13 +6,13 @@ import time
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame, QLabel
+from PySide6.QtWidgets import QFileDialog, QFrame, QLabel, QPushButton
 
 from app.agent.reply import Reply
 from app.ui import camera_pictures
 from app.ui.block_view import blocks_view
 from app.ui.settings.dialogs import SettingsDialog
-from app.ui.theme import colour
+from app.ui.theme import apply_theme, colour
 from knowledge.base.bundled import RESOURCES
 from knowledge.base.wording import problem
 from tools.blocks import Table
@@ -137,6 +137,55 @@ def test_under_another_view_a_reply_opens_in_a_drawer_and_an_emergency_takes_the
     assert window.navigation.current == "chat"
     block = window.chat.findChildren(QFrame, "tone_emergency")[-1]
     assert block.grab().toImage().pixelColor(block.width() // 2, 3) == colour("danger")
+
+
+def test_an_announcement_is_seen_from_another_view_and_moves_nothing(operator, wall):
+    window, news = operator.window, operator.window.chat.news
+    operator.qtbot.wait(50)
+    before = wall.size(), window.chat.send_button.geometry()
+    window.session.failed.emit(problem("nothing_to_end"))
+    window.session.announced.emit(Reply.saying("All is well.\n" * 20, "en"))
+    operator.qtbot.wait(50)
+    assert (window.navigation.current, wall.size(), window.chat.send_button.geometry()) == ("wall", *before)
+    assert news.isVisible()
+    assert news.gist.text().startswith("Nothing is running")
+    operator.click("Read (2)", news)
+    assert (news.isVisible(), window.chat.transcript.isVisible()) == (False, True)
+
+
+@pytest.mark.parametrize("language", ["en", "ko"])
+def test_larger_text_enlarges_icons_and_cuts_off_no_button_or_row_of_the_log(absent_operator, language):
+    (operator := absent_operator).home.update(language=language)
+    operator.launch()
+    window, usual = operator.window, operator.window.chat.send_button.iconSize().height()
+    window.session.assistant.logbook.write("entry", "The belt at the baler was stopped and made safe. " * 2)
+    operator.say("resin silo sensitivity 70")
+    operator.dialog.accept()
+    operator.settle()
+    operator.say("shift handover")
+    apply_theme("light", "largest")
+    window.resize(*SCREEN)
+    operator.qtbot.wait(300)
+    assert window.chat.send_button.iconSize().height() > usual
+    buttons = window.chat.transcript.findChildren(QPushButton, "quiet")
+    assert len(buttons) > 3
+    for button in filter(QPushButton.isVisible, buttons):
+        assert button.width() >= button.sizeHint().width()
+        assert button.parentWidget().rect().contains(button.geometry())
+    operator.choose("view_logbook")
+    operator.until(lambda: window.logbook.model.rows)
+    operator.qtbot.wait(100)
+    table = window.logbook.table
+    assert table.columnWidth(3) > table.width() * 0.4
+    assert all(table.rowHeight(row) >= table.sizeHintForRow(row) > table.fontMetrics().height() * 1.5 for row in (0, 1))
+
+
+def test_the_dialogs_of_qt_follow_the_language(operator):
+    for language, cancel in (("ko", "취소"), ("en", "Cancel")):
+        operator.home.update(language=language)
+        operator.window.session.language_changed.emit()
+        dialog = QFileDialog(operator.window, options=QFileDialog.Option.DontUseNativeDialog)
+        assert cancel in [button.text().replace("&", "") for button in dialog.findChildren(QPushButton)]
 
 
 def test_a_report_opens_whole(operator):

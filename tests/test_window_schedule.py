@@ -5,13 +5,15 @@ from datetime import datetime, timedelta
 import pytest
 from PySide6.QtWidgets import QMessageBox
 
+from app.agent.outcomes import outcome_reply
 from app.ui.schedule_view import WHEN
 from tests.at_the_window import LEFT
 from tools.declaration import Call
+from tools.promises.reports import Report
 
 
-def change(operator, tool, **arguments):
-    operator.window.chat.act(Call(tool, arguments), "a button")
+def change(operator, tool, words="a button", **arguments):
+    operator.window.chat.act(Call(tool, arguments), words)
     confirm(operator)
 
 
@@ -74,6 +76,42 @@ def test_an_outage_is_warned_of_in_a_bar_from_which_it_can_be_cancelled(operator
     confirm(operator)
     operator.until(bar.isHidden)
     assert operator.window.session.promises.coming() == []
+
+
+def test_the_warning_in_the_chat_has_the_button_that_it_speaks_of(operator):
+    outage(operator, 120)
+    session = operator.window.session
+    record = next(session.assistant.audit.finished(session.assistant.site.id))
+    session.announced.emit(outcome_reply(Report(record=record, occasion="soon"), "en"))
+    operator.click("Cancel it", operator.window.chat.transcript)
+    confirm(operator)
+    assert session.promises.coming() == []
+
+
+def test_an_extension_that_is_confirmed_too_late_is_shown_as_not_done(operator):
+    change(operator, "set_monitoring", cameras=["cam-04"], on=False, for_minutes=30)
+    operator.window.chat.act(Call("extend_change", {"minutes": 10}), "longer")
+    operator.until(lambda: operator.dialog)
+    operator.window.session.promises.keep(early=True)
+    confirm(operator)
+    last = operator.window.chat.transcript.messages[-1].text
+    assert last.startswith("NOT done")
+    assert last.endswith("Loading Dock 2: monitoring on")
+
+
+def test_the_list_says_who_asked_and_ending_a_mute_names_its_type(operator):
+    operator.window.session.assistant.logbook.sign_in("Dana")
+    change(operator, "mute_cameras", "unloading", cameras=["cam-04"], minutes=20, types=["forklift"])
+    operator.choose("view_schedules")
+    operator.until(lambda: "Dana: “unloading”" in "".join(rows(operator)))
+    operator.click("End now", operator.window.schedule)
+    assert "forklift alarms unmuted" in operator.reads(operator.dialog)
+
+
+def test_a_message_is_stamped_when_it_comes_and_not_when_the_site_was_last_read(operator):
+    before = datetime.now().astimezone()
+    operator.window.chat.tell("working")
+    assert operator.window.chat.transcript.messages[-1].at >= before
 
 
 def test_closing_the_window_keeps_a_schedule_going_and_quitting_says_what_it_costs(operator):

@@ -13,7 +13,7 @@ from pydantic import BaseModel
 from knowledge.base.database import Database
 from knowledge.base.wording import HANGUL
 from tools.desk.matching import Meanings, glob_for
-from tools.sites.site import Change
+from tools.sites.site import Asked, Change
 
 Event = Literal["declined", "approved", "finished"]
 Status = Literal[
@@ -90,6 +90,10 @@ class Record(BaseModel):
     outcomes: list[Outcome]
     undoes: str | None = None
     is_revert: bool = False
+
+    @property
+    def asked(self) -> Asked:
+        return Asked(who=self.who, words=self.words)
 
     @property
     def applied(self) -> list[Change]:

@@ -16,7 +16,7 @@ from knowledge.base.wording import Bilingual, Joined, Language, Phrase, lines, s
 type Wordable = object
 """A string, a number, a Phrase, a Joined, a Bilingual or a UserError. None is shown as nothing."""
 Tone = Literal["plain", "note", "good", "warning", "emergency"]
-ProposalState = Literal["waiting", "confirmed", "declined", "superseded", "closed"]
+ProposalState = Literal["waiting", "confirmed", "unmade", "declined", "superseded", "closed"]
 BULLET = "•"
 
 

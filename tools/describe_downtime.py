@@ -7,9 +7,9 @@ from tools.describe import clock_text, type_name
 from tools.desk.people import person
 from tools.downtime import Downtime, Span
 from tools.promises.keeper import Keeper
-from tools.sites.site import ALL_TYPES, Camera, Snapshot
+from tools.sites.site import ALL_TYPES, Asked, Camera, Snapshot
 
-LONGEST_QUOTE = 80
+LONGEST_QUOTE = 160
 
 
 def downtime_notes(camera: Camera, site: Snapshot, downtime: Downtime, keeper: Keeper) -> list[object]:
@@ -20,13 +20,24 @@ def downtime_notes(camera: Camera, site: Snapshot, downtime: Downtime, keeper: K
     ]
 
 
-def why(span: Span) -> Phrase:
+def why(span: Span) -> object:
     if span.state == "offline":
         return Phrase("downtime.no_signal")
-    if not (span.who or span.words):
-        return Phrase("downtime.elsewhere")
-    words = span.words if len(span.words) <= LONGEST_QUOTE else f"{span.words[:LONGEST_QUOTE]}…"
-    return Phrase("downtime.asked", who=person(span.who), words=words)
+    return requests_text(Asked(who=span.who, words=span.words) if span.who or span.words else None, span.moved)
+
+
+def requests_text(first: Asked | None, moved: Asked | None) -> object:
+    """Who began it and with which words, and who last changed its end."""
+
+    def said(key: str, asked: Asked | None) -> Phrase | None:
+        return Phrase(f"downtime.{key}", who=person(asked.who), words=quotation(asked.words)) if asked else None
+
+    return Joined([said("asked", first) or Phrase("downtime.elsewhere"), said("moved", moved)], " · ")
+
+
+def quotation(words: str) -> str:
+    words = " ".join(words.split())
+    return f"“{words}”" if len(words) <= LONGEST_QUOTE else f"“{words[:LONGEST_QUOTE]}…”"
 
 
 def _what(span: Span, site: Snapshot) -> Phrase:

@@ -1,9 +1,12 @@
 """Wording the list of what is running and coming."""
 
+from collections.abc import Sequence
 from datetime import datetime, timedelta
 
 from knowledge.base.wording import Joined, Phrase
 from tools.describe import change_text, clock_text, length_text, state_text, then_back
+from tools.describe_downtime import requests_text, why
+from tools.downtime import Downtime
 from tools.schedule import Entry
 from tools.sites.site import minutes_until
 
@@ -15,6 +18,19 @@ def entry_text(entry: Entry, now: datetime) -> object:
     return Joined(
         [Phrase("change.until", what=state_text(change), time=clock_text(entry.ends_at, now)), then_back(change)]
     )
+
+
+def asked_text(entry: Entry, downtime: Downtime) -> object:
+    """Who asked for it, and with which words."""
+    change = entry.change
+    if entry.asked:
+        return requests_text(change.first_asked or entry.asked, entry.asked if change.first_asked else None)
+    mutes = (span for span in downtime.current(change.target) if (span.state, span.type) == ("muted", change.type))
+    return next(map(why, mutes), "")
+
+
+def first_and_more(names: Sequence[object]) -> object:
+    return Joined([names[0], Phrase("value.more", count=len(names) - 1) if names[1:] else None], " ")
 
 
 def entry_time(entry: Entry, now: datetime) -> Phrase:

@@ -13,7 +13,7 @@ from pathlib import Path
 from knowledge.base.database import Database
 from knowledge.base.wording import UserError
 from tools.audit import Audit, Record
-from tools.sites.site import ALL_TYPES, Change, Snapshot
+from tools.sites.site import ALL_TYPES, Asked, Change, Snapshot
 
 log = logging.getLogger(__name__)
 MINUTE = timedelta(minutes=1)
@@ -26,7 +26,8 @@ MIGRATIONS = [
     );
     CREATE INDEX spans_by_end ON spans (end);
     CREATE TABLE progress (id INTEGER PRIMARY KEY CHECK (id = 1), audit_read_to TEXT NOT NULL, mute_ends TEXT NOT NULL)
-    """
+    """,
+    "ALTER TABLE spans ADD COLUMN moved TEXT",
 ]
 type Key = tuple[str, str, str]
 """Camera, state and type."""
@@ -47,6 +48,8 @@ class Span:
     who: str = ""
     words: str = ""
     """With which it was asked for. Both are empty where it was not done through Shiftmate."""
+    moved: Asked | None = None
+    """The last request that changed its end."""
 
     @property
     def key(self) -> Key:
@@ -119,9 +122,12 @@ class Downtime:
             self._end(key, at)
             return
         span = self._open.get(key) or Span(*key, start=at)
+        if key in self._open and bool(change.before) == is_mute:
+            self._put(replace(span, moved=record.asked))
         # It may have been seen before it was recorded.
-        if not (span.who or span.words) and abs(at - span.start) < MINUTE:
-            self._put(replace(span, is_start_known=True, who=record.who, words=record.words))
+        elif not (span.who or span.words) and abs(at - span.start) < MINUTE:
+            first, moved = (change.first_asked, record.asked) if change.first_asked else (record.asked, None)
+            self._put(replace(span, is_start_known=True, who=first.who, words=first.words, moved=moved))
         if is_mute:
             self._mute_ends[key] = at + int(str(change.after)) * MINUTE
 
@@ -156,13 +162,10 @@ class Downtime:
     def _save(self) -> None:
         if not (self._unsaved and self._is_loaded and self._audit_read_to):
             return
-        rows = [
-            (*s.key, s.start.timestamp(), s.end and s.end.timestamp(), s.is_start_known, s.who, s.words)
-            for s in self._unsaved.values()
-        ]
+        rows = list(map(_row, self._unsaved.values()))
         ends = json.dumps([(camera, kind, end.timestamp()) for (camera, _, kind), end in self._mute_ends.items()])
         with closing(Database(self._path, MIGRATIONS)) as database, database.transaction() as connection:
-            connection.executemany("INSERT OR REPLACE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+            connection.executemany("INSERT OR REPLACE INTO spans VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             connection.execute("INSERT OR REPLACE INTO progress VALUES (1, ?, ?)", [str(self._audit_read_to), ends])
         self._unsaved = {}
 
@@ -180,6 +183,12 @@ def _moment(timestamp: float) -> datetime:
     return datetime.fromtimestamp(timestamp, UTC)
 
 
+def _row(span: Span) -> tuple[object, ...]:
+    end, moved = span.end and span.end.timestamp(), span.moved and span.moved.model_dump_json()
+    return *span.key, span.start.timestamp(), end, span.is_start_known, span.who, span.words, moved
+
+
 def _span(row: sqlite3.Row) -> Span:
-    camera, state, kind, start, end, is_start_known, who, words = row
-    return Span(camera, state, kind, _moment(start), end and _moment(end), bool(is_start_known), who, words)
+    camera, state, kind, start, end, is_start_known, who, words, moved = row
+    moved = moved and Asked.model_validate_json(moved)
+    return Span(camera, state, kind, _moment(start), end and _moment(end), bool(is_start_known), who, words, moved)

@@ -66,7 +66,8 @@ def preview_of(calls: Sequence[Call], context: Context) -> Preview:
     preview.unused = unused_by(changes, context, used) if changes else []
     for change in merged.values():
         (preview.changes if _is_new(change, context) else preview.already_so).append(change)
-    preview.shown = joined_by_type(preview.changes, context.site)
+    is_ending = any(call.tool == "end_change" for call in calls)
+    preview.shown = joined_by_type(preview.changes, context.site, names_types=is_ending)
     return preview
 
 
@@ -100,7 +101,8 @@ def _completed(change: Change, call: Call, context: Context) -> Change:
         details = {"was_until": site.mutes_of(site.camera_of(change.target)).get(change.type)}
     elif change.before == change.after and (running := keeper.running_on(change)):
         details = {"was_until": running.ends_at(site.now)}
-    return on_top_of(change.model_copy(update=details), keeper.timer_on(change))
+    change = change.model_copy(update=details)
+    return on_top_of(change.model_copy(update={"first_asked": keeper.first_asked(change)}), keeper.timer_on(change))
 
 
 def _site_before(change: Change, context: Context) -> Snapshot:

@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from tools.audit import Outcome
 from tools.describe import full_label
 from tools.promises.keeper import Keeper
-from tools.sites.site import Change, Snapshot
+from tools.sites.site import Asked, Change, Snapshot
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,8 @@ class Entry:
     """Until it starts, or if it is running, until it ends. Negative once that is due."""
     failure: Outcome | None = None
     """Why it is overdue, if it is."""
+    asked: Asked | None = None
+    """The latest request. That of a running mute is in the record of downtime."""
 
     @property
     def is_running(self) -> bool:
@@ -27,9 +29,11 @@ class Entry:
 
 def entries(site: Snapshot, keeper: Keeper) -> list[Entry]:
     """What is running, and then what is coming, each the soonest first. It reads no disk."""
-    found = [Entry(r.change, r.ends_at(site.now), r.left, r.failure) for r in keeper.running(site)]
+    found = [Entry(r.change, r.ends_at(site.now), r.left, r.failure, r.asked) for r in keeper.running(site)]
     found += _mutes(site)
-    found += [Entry(c.change, c.change.ends_at, keeper.time_to(c), c.failure) for c in keeper.coming()]
+    found += [
+        Entry(c.change, c.change.ends_at, keeper.time_to(c), c.failure, c.approval.asked) for c in keeper.coming()
+    ]
     return sorted(found, key=lambda entry: (not entry.is_running, entry.left))
 
 
@@ -60,10 +64,10 @@ def foreseen(site: Snapshot, keeper: Keeper, at: datetime) -> Snapshot:
     return site.supposing(change for time, change in sorted(steps, key=lambda step: step[0]) if time <= at)
 
 
-def joined_by_type(changes: Iterable[Change], site: Snapshot) -> list[Change]:
+def joined_by_type(changes: Iterable[Change], site: Snapshot, names_types: bool = False) -> list[Change]:
     """As they are shown: one for all the types that change alike, and one for a camera that loses all its mutes."""
     changes = list(changes)
-    lifted = {(change.target, change.type) for change in changes if _is_unmuting(change)}
+    lifted = {(change.target, change.type) for change in changes if _is_unmuting(change) and not names_types}
     joined: dict[object, Change] = {}
     for place, change in enumerate(changes):
         key: object = place

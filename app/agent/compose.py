@@ -8,6 +8,7 @@ from tools.declaration import Question
 from tools.describe import MOST_ROWS, bullets, change_line, state_text
 from tools.gate import Proposal
 from tools.ranking import SEVERAL_STEPS
+from tools.sites.lookout import Sight
 
 MOST_CHOICES = 8
 WANTED_A_CHANGE = 0.3
@@ -67,6 +68,18 @@ def _with_proposal(reply: Reply, proposal: Proposal) -> Reply:
 
 def proposed_again(proposal: Proposal, why: object, language: Language) -> Reply:
     return _with_proposal(Reply.saying(why, language, notice=say(why, language)), proposal)
+
+
+def not_made(proposal: Proposal, why: Phrase | UserError, sight: Sight, language: Language) -> Reply:
+    """It was confirmed in vain. Whatever has changed under it is told as it now stands."""
+    site, rows = sight.site, []
+    for change in proposal.preview.changes:
+        if not (sight.trouble or change.is_sent) and change.target in site.by_id:
+            now = site.present(change)
+            if bool(now) != bool(change.before) if change.is_mute else now != change.before:
+                rows.append(Joined([change.label, state_text(change.lasting(change.before, now))], ": "))
+    reply = plain_reply(why, language)
+    return reply.add(*blocks_of(bullets(Phrase("reply.meanwhile"), rows))) if rows else reply
 
 
 def plain_reply(text: Phrase | UserError, language: Language) -> Reply:

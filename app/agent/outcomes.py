@@ -28,12 +28,13 @@ def outcome_reply(report: Report, language: Language, other_site: str = "") -> R
         for outcome in sorted(record.outcomes, key=lambda outcome: outcome.is_made)
     ]
     heading = Phrase(f"outcome.{_heading(report, share)}", applied=made, total=total)
+    can_undo = made and not (record.is_revert or record.undoes or is_stray or other_site or report.occasion == "soon")
     return Reply.saying(
         lines(*notices, bullets(heading, rows), _sequel(report), unrecorded),
         language,
         outcomes=record.outcomes,
         failed=share != "all" or is_stray,
-        undo=record.proposal if made and not (record.is_revert or record.undoes or is_stray or other_site) else "",
+        undo=record.proposal if can_undo else "",
     )
 
 

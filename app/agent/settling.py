@@ -48,7 +48,10 @@ def _waits(message: Message) -> bool:
 
 
 def _merged(proposal: Reply, answer: Reply) -> Reply:
-    earlier = _in_state(proposal, "confirmed" if answer.confirmed else "declined").blocks
+    # Only a look-up is carried out without leaving an outcome.
+    was_looked_up = any(change.field == "lookup" for change in proposal.changes) and not answer.failed
+    state: ProposalState = "confirmed" if was_looked_up else "unmade"
+    earlier = _in_state(proposal, state if answer.confirmed else "declined").blocks
     if answer.notice:  # It is put a second time, whole.
         earlier = []
     elif answer.outcomes:  # They name each change again.

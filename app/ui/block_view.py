@@ -30,6 +30,7 @@ PICTURE_SIZE = (360, 270)
 STATE_ICONS = {
     "waiting": "clock",
     "confirmed": "check",
+    "unmade": "x",
     "declined": "x",
     "superseded": "circle-dashed",
     "closed": "circle-dashed",

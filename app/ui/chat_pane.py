@@ -16,6 +16,7 @@ from app.history import Typed
 from app.ui.composer import Composer
 from app.ui.confirm import ConfirmDialog
 from app.ui.flagging import FlagButton, Flagging
+from app.ui.news import News
 from app.ui.questions import show_text
 from app.ui.reply_card import reply_card
 from app.ui.session import Session
@@ -24,6 +25,7 @@ from app.ui.widgets import Translator, button, column, label, named, restyle, ro
 from knowledge.base.wording import Phrase, UserError
 from tools.blocks import Text
 from tools.declaration import Call
+from tools.describe_schedule import first_and_more
 from tools.sites.lookout import Sight
 
 NARROWEST, DRAWER_HEIGHT, ANTICIPATE_EVERY_MS = 380, 190, 300
@@ -58,7 +60,11 @@ class ChatPane(QFrame):
         self.source = named(QComboBox(), text("search_in"))
         self._is_docked = False
         self._drawer_head = self._head()
-        typing = column(self.composer.offers, row(self.composer, self.source, self.send_button, self.stop_button))
+        self.news = News(text, lambda: self._open_drawer(True))
+        boxes = row(self.composer, self.news, self.source, self.send_button, self.stop_button)
+        boxes.setStretch(0, 1)
+        boxes.setStretch(1, 1)
+        typing = column(self.composer.offers, boxes)
         typing.setContentsMargins(12, 8, 12, 10)
         layout = column(self._drawer_head, self.transcript, typing)
         layout.setSpacing(0)
@@ -68,10 +74,10 @@ class ChatPane(QFrame):
         pause = QTimer(self, singleShot=True, interval=ANTICIPATE_EVERY_MS)
         pause.timeout.connect(self._anticipate)
         self.composer.textChanged.connect(lambda: pause.isActive() or pause.start())
-        session.announced.connect(self._add)
+        session.announced.connect(self._announce)
         session.sighted.connect(self._learn_names)
         session.sighted.connect(lambda sight: self.transcript.note_time(sight.site.now))
-        session.failed.connect(self.tell)
+        session.failed.connect(lambda error: self._announce(self._saying(error)))
         self.source.hide()
         self.stop_button.hide()
 
@@ -89,6 +95,8 @@ class ChatPane(QFrame):
         self.transcript.setVisible(is_open or not self._is_docked)
         self.transcript.setMinimumHeight(DRAWER_HEIGHT if self._is_docked else 0)
         self.transcript.setMaximumHeight(DRAWER_HEIGHT if self._is_docked else self.maximumHeight())
+        if not self.transcript.isHidden():
+            self.news.clear()
 
     def _head(self) -> QWidget:
         text, head = self._text, styled(QFrame(), "drawer_head")
@@ -98,6 +106,13 @@ class ChatPane(QFrame):
         layout.setContentsMargins(14, 3, 12, 3)
         head.setLayout(layout)
         return head
+
+    def _announce(self, reply: Reply) -> None:
+        """Nobody asked for it just now, so it takes no room from the view that is in use."""
+        reply.at = reply.at or self._session.now()
+        self.transcript.add(reply)
+        if self.transcript.isHidden():
+            self.news.add(reply)
 
     def _add(self, message: Typed | Reply) -> None:
         if isinstance(message, Reply):
@@ -131,7 +146,10 @@ class ChatPane(QFrame):
         self.source.setVisible(len(sources) > 1)
 
     def tell(self, thing: object) -> None:
-        self._add(Reply.saying(self._text(thing), self._text.language, failed=isinstance(thing, UserError)))
+        self._add(self._saying(thing))
+
+    def _saying(self, thing: object) -> Reply:
+        return Reply.saying(self._text(thing), self._text.language, failed=isinstance(thing, UserError))
 
     def send(self, text: str) -> None:
         def answer() -> Reply:
@@ -166,12 +184,15 @@ class ChatPane(QFrame):
     def _card(self, reply: Reply, typed: str) -> QWidget:
         undo_words, actions = Translator(reply.language)("undo_words"), list[QWidget]()
 
-        def offer(key: str, icon_name: str, act: Callable[[], object]) -> None:
+        def offer(key: str | Phrase, icon_name: str, act: Callable[[], object]) -> None:
             actions.append(button(self._text(key), act, "quiet", icon_name))
-            actions[-1].setMinimumWidth(1)  # They must not widen a narrow conversation.
 
         if reply.undo:
             offer("undo", "undo-2", partial(self.act, Call("undo"), undo_words, reply.undo))
+        elif coming := [outcome.change for outcome in reply.outcomes if outcome.status == "scheduled"]:
+            words = self._text(Phrase("schedule.cancel_words", what=first_and_more([c.label for c in coming])))
+            settings = [change.setting for change in coming]
+            offer(Phrase("schedule.cancel"), "x", partial(self.act, Call("end_change"), words, "", settings))
         if reply.title:
             offer("open_report", "maximize-2", lambda: self.report_opened.emit(reply))
             offer("save_pdf", "file-down", lambda: self.report_saved.emit(reply))

@@ -3,14 +3,14 @@
 from functools import partial
 from typing import get_args
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QButtonGroup, QDialog, QPushButton, QRadioButton, QWidget
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QButtonGroup, QDialog, QRadioButton, QWidget
 
 from app.history import Flag, Typed, Wanted
 from app.ui.icons import icon
 from app.ui.questions import open_dialog
 from app.ui.session import Session
-from app.ui.widgets import ElidedLabel, Translator, button, column, entry, label, restyle, row
+from app.ui.widgets import Button, ElidedLabel, Translator, button, column, entry, label, restyle, row
 
 WANTED: tuple[Wanted, ...] = get_args(Wanted)
 LONGEST_REMARK = 300  # characters
@@ -81,12 +81,10 @@ class Flagging(QObject):
         self.changed.emit()
 
 
-class FlagButton(QPushButton):
+class FlagButton(Button):
     def __init__(self, flagging: Flagging, line: Typed) -> None:
-        super().__init__(autoDefault=False)
+        super().__init__(flagging.text("flag"))
         self._line, self._text = line, flagging.text
-        self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setMinimumWidth(1)  # It must not widen a narrow conversation.
         self.setToolTip(self._text("flag_title"))
         self.clicked.connect(lambda: flagging.ask(line))
         flagging.changed.connect(self._show)

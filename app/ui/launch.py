@@ -4,7 +4,7 @@ import signal
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from PySide6.QtCore import QFileSystemWatcher, QObject, Qt, QTimer
+from PySide6.QtCore import QFileSystemWatcher, QLibraryInfo, QObject, Qt, QTimer, QTranslator
 from PySide6.QtGui import QIcon
 from PySide6.QtWidgets import QApplication, QDialog, QMessageBox
 
@@ -43,6 +43,7 @@ class Desk(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__()
         self._session, self._windows = session, list[MainWindow]()
+        self._qt_words = QTranslator(self)
         (bell := session.home.folder / BELL).touch()
         QFileSystemWatcher([str(bell)], self).fileChanged.connect(lambda: self.window.come_forward())
         self._open()
@@ -54,9 +55,17 @@ class Desk(QObject):
         return self._windows[-1]
 
     def _open(self) -> None:
+        self._translate_qt()
         self._windows.append(MainWindow(self._session))
         self._session.language_changed.connect(self._translate)
         self.window.show()
+
+    def _translate_qt(self) -> None:
+        """Its file dialogs, standard buttons and context menus. They are English without a translation."""
+        QApplication.removeTranslator(self._qt_words)
+        language = Translator(self._session.home.settings.language).language
+        if self._qt_words.load(f"qtbase_{language}", QLibraryInfo.path(QLibraryInfo.LibraryPath.TranslationsPath)):
+            QApplication.installTranslator(self._qt_words)
 
     def _translate(self) -> None:
         """The old window is kept, unseen and deaf, since work that it began may still report to it."""

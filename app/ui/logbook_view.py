@@ -6,7 +6,7 @@ from functools import partial
 from typing import NamedTuple
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt, QTimer, Signal
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QHeaderView, QTableView, QWidget
 
 from app.ui.desk_watch import DeskState, DeskWatch
@@ -16,6 +16,7 @@ from app.ui.reminder_dialog import ask_reminder
 from app.ui.session import Session
 from app.ui.theme import colour
 from app.ui.widgets import VIEW_MARGIN, Translator, button, choice, column, entry, label, named, row, view_head
+from app.ui.wrapping import WrappingTable
 from knowledge.base.wording import Joined, Phrase, UserError
 from tools.declaration import Call
 from tools.describe import gap_note, time_text
@@ -26,7 +27,7 @@ from tools.sites.lookout import Sight
 from tools.sites.site import Snapshot
 
 PAGE, SEARCH_AFTER_MS = 300, 150
-WIDTHS_IN_LETTERS = {"when": 14, "who": 16, "kind": 23, "what": 0}
+WIDTHS_IN_LETTERS = {"when": 11.5, "who": 10, "kind": 13.5, "what": 0}
 PERIODS: dict[str, Callable[[Snapshot], Period]] = {
     "any_time": lambda site: (None, None),
     "log_this_shift": lambda site: site.shifts.at(site.now),
@@ -121,25 +122,29 @@ class LogbookView(QWidget):
         watch.seen.connect(self._follow_log)
         session.sighted.connect(self._follow_site)
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit_columns()
+
     def showEvent(self, event: QShowEvent) -> None:
-        letter = self.fontMetrics().horizontalAdvance("0") * 0.9
-        for place, letters in enumerate(WIDTHS_IN_LETTERS.values()):
-            self.table.setColumnWidth(place, round(letters * letter))
-        self.table.verticalHeader().setDefaultSectionSize(round(self.fontMetrics().height() * 1.6))
+        self._fit_columns()
         self._watch.look()
         self._load()
 
-    def _table(self) -> QTableView:
-        table = named(QTableView(showGrid=False, wordWrap=True), self._text(Phrase("log.title")))
+    def _fit_columns(self) -> None:
+        letter = self.table.fontMetrics().horizontalAdvance("0")
+        for place, letters in enumerate(WIDTHS_IN_LETTERS.values()):
+            self.table.setColumnWidth(place, round(letters * letter))
+        self.table.verticalHeader().setDefaultSectionSize(round(self.fontMetrics().height() * 1.6))
+
+    def _table(self) -> WrappingTable:
+        table = named(WrappingTable(), self._text(Phrase("log.title")))
         table.setModel(self.model)
         table.setTabKeyNavigation(False)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setSelectionMode(QTableView.SelectionMode.SingleSelection)
-        table.setVerticalScrollMode(QTableView.ScrollMode.ScrollPerPixel)
         table.verticalHeader().hide()
         table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
         table.horizontalHeader().setSectionResizeMode(len(WIDTHS_IN_LETTERS) - 1, QHeaderView.ResizeMode.Stretch)
-        table.selectionModel().currentRowChanged.connect(self._unfold)
         return table
 
     def _lay_out(self) -> None:
@@ -159,11 +164,6 @@ class LogbookView(QWidget):
         self.setLayout(layout)
         self.trouble.hide()
         self.more.hide()
-
-    def _unfold(self, current: QModelIndex) -> None:
-        """The chosen row shows all of its text."""
-        if current.isValid() and self.table.sizeHintForRow(current.row()) > self.table.rowHeight(current.row()):
-            self.table.resizeRowToContents(current.row())
 
     def _add(self, kind: str) -> None:
         def clear() -> None:
@@ -253,3 +253,4 @@ class LogbookView(QWidget):
             table.selectRow(rows.index(chosen[0]))
         if top > 0 and before[top] in rows:
             table.scrollTo(self.model.index(rows.index(before[top]), 0), QTableView.ScrollHint.PositionAtTop)
+        table.fit_rows()

@@ -13,6 +13,7 @@ from app.ui.citation_view import citation_view
 from app.ui.icons import Glyph
 from app.ui.rich_text import markdown_html
 from app.ui.widgets import button, column, label, named, rich, row, selectable, styled
+from app.ui.wrapping import WrappingRow
 from knowledge.base.wording import Phrase, say
 from knowledge.pages import Citation
 
@@ -48,7 +49,7 @@ def reply_card(
         layout.addWidget(label(say(Phrase("reply.summary"), reply.language), "hint"))
         layout.addWidget(named(rich(markdown_html(reply.summary)), reply.summary))
     if actions or reply.at:
-        layout.addLayout(row(*actions, None, TimeLabel(reply.at)))
+        layout.addWidget(WrappingRow([*actions, TimeLabel(reply.at)]))
     card, whole = styled(QFrame(), style), row(margin=12)
     if style in MARKS:
         whole.addWidget(Glyph(*MARKS[style], times=1.2), 0, Qt.AlignmentFlag.AlignTop)

@@ -15,24 +15,27 @@ from app.ui.questions import ask_text
 from app.ui.session import Session
 from app.ui.theme import colour, scaled
 from app.ui.widgets import Translator, button, column, label, named, styled, view_head
-from knowledge.base.wording import Joined, Phrase, problem
+from app.ui.wrapping import WrappingTable
+from knowledge.base.wording import Phrase, lines, problem
 from tools.declaration import Call
 from tools.describe import length_text
-from tools.describe_schedule import countdown, entry_text
+from tools.describe_schedule import asked_text, countdown, entry_text, first_and_more
+from tools.downtime import Downtime
 from tools.schedule import Entry, entries
 from tools.sites.lookout import Sight
 from tools.sites.site import MINUTE, Snapshot
 
 STATE, WHERE, WHAT, WHEN = range(4)
-WIDTHS = {"state": 105, "where": 210, "what": 0, "when": 180}
+WIDTHS = {"state": 105, "where": 160, "what": 0, "when": 180}
 USUAL_MINUTES = (10, 30, 60)
-TICK_MS, ROW_HEIGHT, MOST_ROWS_FITTED = 1000, 44, 40
+TICK_MS, ROW_HEIGHT = 1000, 44
 type Index = QModelIndex | QPersistentModelIndex
 
 
 @dataclass(frozen=True)
 class _Row:
     entry: Entry
+    asked: object
     now: datetime
     """The site's time when it was read."""
     read_at: float | None
@@ -43,9 +46,17 @@ class _Row:
         return self.entry.left - timedelta(seconds=0 if self.read_at is None else time.monotonic() - self.read_at)
 
 
-def _rows_of(found: list[Entry], site: Snapshot) -> list[_Row]:
+def _rows_of(found: list[Entry], site: Snapshot, downtime: Downtime) -> list[_Row]:
     stands_still, read_at = abs(site.now - datetime.now().astimezone()) > MINUTE, time.monotonic()
-    return [_Row(e, site.now, None if stands_still and e.is_running and e.change.is_mute else read_at) for e in found]
+    return [
+        _Row(
+            e,
+            asked_text(e, downtime),
+            site.now,
+            None if stands_still and e.is_running and e.change.is_mute else read_at,
+        )
+        for e in found
+    ]
 
 
 class _Model(QAbstractTableModel):
@@ -95,7 +106,7 @@ def _cell(row: _Row, place: int) -> object:
         return Phrase(f"schedule.{'running' if entry.is_running else 'daily' if entry.change.daily else 'coming'}")
     if place == WHERE:
         return entry.change.label
-    return entry_text(entry, row.now) if place == WHAT else countdown(entry, row.left)
+    return lines(entry_text(entry, row.now), row.asked or None) if place == WHAT else countdown(entry, row.left)
 
 
 class ScheduleView(QWidget):
@@ -126,15 +137,14 @@ class ScheduleView(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
-    def _table(self) -> QTableView:
-        table = styled(named(QTableView(), self._text("view_schedules")), "schedule")
+    def _table(self) -> WrappingTable:
+        table = styled(named(WrappingTable(), self._text("view_schedules")), "schedule")
         table.setModel(self._model)
         table.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         table.setSelectionMode(QTableView.SelectionMode.ExtendedSelection)
         table.setShowGrid(False)
         table.setTabKeyNavigation(False)
         table.verticalHeader().hide()
-        table.verticalHeader().setMinimumSectionSize(scaled(ROW_HEIGHT))
         header = table.horizontalHeader()
         header.setDefaultAlignment(Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter)
         header.setHighlightSections(False)
@@ -151,7 +161,8 @@ class ScheduleView(QWidget):
 
     def _read(self, sight: Sight) -> None:
         def read() -> list[_Row]:
-            return _rows_of(entries(sight.site, self._session.assistant.promises.keeper), sight.site)
+            assistant = self._session.assistant
+            return _rows_of(entries(sight.site, assistant.promises.keeper), sight.site, assistant.downtime)
 
         if self.isVisible():
             self._session.records_lane.run(read, self._show)
@@ -172,11 +183,11 @@ class ScheduleView(QWidget):
         self._offer()
 
     def _fit(self) -> None:
+        self.table.verticalHeader().setMinimumSectionSize(scaled(ROW_HEIGHT))
         for place, width in enumerate(WIDTHS.values()):
             if width:
-                self.table.setColumnWidth(place, min(scaled(width), self.width() // 4))
-        for place in range(min(len(self._model.rows), MOST_ROWS_FITTED)):
-            self.table.resizeRowToContents(place)
+                self.table.setColumnWidth(place, min(scaled(width), self.width() // 5))
+        self.table.fit_rows()
 
     @property
     def _chosen(self) -> list[_Row]:
@@ -208,7 +219,6 @@ class ScheduleView(QWidget):
 
     def _act(self, call: Call, words: str, rows: list[_Row], **values: object) -> None:
         if rows:  # The last may have ended while the menu was open.
-            more = Phrase("value.more", count=len(rows) - 1) if rows[1:] else None
-            what = Joined([rows[0].entry.change.label, more], " ")
+            what = first_and_more([row.entry.change.label for row in rows])
             picked = [row.entry.change.setting for row in rows]
             self.acted.emit(call, self._text(Phrase(f"schedule.{words}", what=what, **values)), "", picked)

@@ -23,6 +23,7 @@ from ingest.worker import Worker
 from knowledge.base.damage import untold_damage
 from knowledge.base.wording import Joined, Phrase, UserError, problem
 from tools.access import Access
+from tools.desk.changes import stands_still
 from tools.desk.logbook import Logbook
 lazy from app.assistant import Assistant, Options, open_assistant
 lazy from app.connections import open_promises, open_site
@@ -95,8 +96,11 @@ class Session(QObject):
         return self._assistant
 
     def now(self) -> datetime:
-        """By the site's clock as it was last read, which takes no waiting."""
-        return self._assistant.lookout.last.site.now if self._assistant else datetime.now().astimezone()
+        """By the site's clock, without waiting to read it."""
+        if not self._assistant:
+            return datetime.now().astimezone()
+        site = self._assistant.lookout.last.site
+        return site.now if stands_still(site) else datetime.now(site.now.tzinfo)
 
     def start(self) -> None:
         self._start_over.clear()

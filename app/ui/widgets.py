@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from PySide6.QtCore import QLocale, QModelIndex, QPersistentModelIndex, QSize, Qt
+from PySide6.QtCore import QEvent, QLocale, QModelIndex, QPersistentModelIndex, QSize, Qt
 from PySide6.QtGui import QAction, QImage, QPainter, QPaintEvent, QPalette, QPixmap, QTextDocument, QWheelEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -198,12 +198,27 @@ def plain_list(name: str) -> QListWidget:
     return widget
 
 
+class Button(QPushButton):
+    """Its icon follows the size of the text."""
+
+    def __init__(self, text: str = "") -> None:
+        super().__init__(text, autoDefault=False)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self._size_icon()
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.FontChange:
+            self._size_icon()
+        super().changeEvent(event)
+
+    def _size_icon(self) -> None:
+        self.setIconSize(QSize(scaled(ICON_SIZE) + (ICON_GAP if self.text() else 0), scaled(ICON_SIZE)))
+
+
 def button(text: str, on_click: Callable[[], object], style: str = "", icon_name: str = "") -> QPushButton:
-    widget = styled(QPushButton(displayable(text).replace("&", "&&"), autoDefault=False), style)
+    widget = styled(Button(displayable(text).replace("&", "&&")), style)
     if icon_name:
         widget.setIcon(icon(icon_name, ICON_SHADES.get(style, "text")))
-        widget.setIconSize(QSize(scaled(ICON_SIZE) + (ICON_GAP if text else 0), scaled(ICON_SIZE)))
-    widget.setCursor(Qt.CursorShape.PointingHandCursor)
     widget.clicked.connect(lambda: on_click())
     return widget
 

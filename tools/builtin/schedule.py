@@ -11,7 +11,7 @@ from tools.blocks import Table, Text
 from tools.context import Context
 from tools.declaration import Question, Result, tool
 from tools.describe import clock_text
-from tools.describe_schedule import entry_text, entry_time
+from tools.describe_schedule import asked_text, entry_text, entry_time
 from tools.schedule import Entry, entries
 from tools.sites.site import MINUTE, RANGES, Change, Snapshot
 
@@ -21,16 +21,16 @@ MOST_LISTED = 30
 @tool("meta")
 def get_schedule(context: Context, cameras: Scope = None) -> Result:
     """List the temporary changes and mutes that are running and the changes that are scheduled (예약), with times."""
-    site = context.site
+    site, downtime = context.site, context.services.downtime
     found = [e for e in entries(site, context.services.keeper) if not cameras or _is_on(e, cameras, site)]
     if not found:
         names = Joined(site.camera_of(camera).label for camera in (cameras or ())[:MOST_LISTED])
         return Result(blocks=[Text(Phrase("schedule.none_on" if cameras else "schedule.none", names=names))])
     running = sum(entry.is_running for entry in found)
     table = Table(
-        [Phrase(f"schedule.{header}") for header in ("where", "what", "when")],
+        [Phrase(f"schedule.{header}") for header in ("where", "what", "when", "asked")],
         [
-            [entry.change.label, entry_text(entry, site.now), entry_time(entry, site.now)]
+            [entry.change.label, entry_text(entry, site.now), entry_time(entry, site.now), asked_text(entry, downtime)]
             for entry in found[:MOST_LISTED]
         ],
         title=Phrase("schedule.counts", running=running, coming=len(found) - running),
@@ -79,9 +79,13 @@ def _meant(
     focus, site = context.focus, context.site
     last = {change.setting for change in focus.changes if not focus.left_unconfirmed and not focus.was_looking}
     if focus.picked:
-        if not (picked := [entry for entry in found if entry.change.setting in focus.picked]):
+        picked = [entry for entry in found if entry.change.setting in focus.picked]
+        started = [
+            entry for entry in found if entry.is_running and any(map(entry.change.was_scheduled_as, focus.picked))
+        ]
+        if not (picked or started):
             raise problem(if_none)
-        return picked
+        return picked or started
     if scenarios:
         found = [entry for entry in found if entry.change.target in scenarios]
     elif cameras:

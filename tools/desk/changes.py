@@ -8,8 +8,9 @@ from itertools import groupby
 from knowledge.base.wording import Joined, Phrase
 from tools.audit import Outcome, Record
 from tools.describe import MOST_ROWS, change_line
+from tools.describe_downtime import quotation
 from tools.desk.people import person
-from tools.sites.site import Change, Snapshot
+from tools.sites.site import ALARM_FIELDS, Change, Snapshot
 
 type Period = tuple[datetime | None, datetime | None]
 SAME_CLOCK_WITHIN = timedelta(minutes=5)
@@ -33,7 +34,7 @@ def audit_period(start: datetime | None, end: datetime | None, site: Snapshot) -
 
 
 def author(record: Record) -> object:
-    return Phrase("window.by_revert") if record.is_revert else person(record.who)
+    return Phrase("log.automatic") if record.is_revert else person(record.who)
 
 
 def change_lines(changes: Sequence[Change]) -> list[object]:
@@ -44,11 +45,14 @@ def change_lines(changes: Sequence[Change]) -> list[object]:
     return singly + [Phrase("history.alarms", count=count, status=Phrase(f"status.{to}")) for to, count in many.items()]
 
 
-def outcome_lines(outcomes: Iterable[Outcome]) -> Iterator[object]:
-    """With the reason, and what became of any that was not made."""
+def outcome_lines(outcomes: Iterable[Outcome], record: Record | None = None) -> Iterator[object]:
+    """With the reason or the words of the record's request, and what became of any that was not made."""
+    words = record.words if record and not record.is_revert else ""
     for _, group in groupby(outcomes, lambda outcome: (outcome.status, outcome.detail, outcome.change.reason)):
         first, *others = group
         reason = f"“{first.change.reason}”" if first.change.reason else None
+        if words and not reason and first.change.field not in ALARM_FIELDS:
+            reason = quotation(words)
         result = None if first.is_made else Phrase(f"outcome.{first.status}", detail=first.detail)
         for line in change_lines([outcome.change for outcome in (first, *others)]):
             yield Joined([line, reason, result], " · ")

@@ -203,7 +203,7 @@ class Handover:
         rows = [
             [self._time(site_time(record, site)), author(record), line]
             for record in services.audit.finished(services.site.id, *audit_period(self._since, None, site))
-            for line in outcome_lines(o for o in record.outcomes if o.change.field not in ("status", "owner"))
+            for line in outcome_lines((o for o in record.outcomes if o.change.field not in ("status", "owner")), record)
         ]
         return self._table("changes", ["when", "who", "what"], rows)
 

@@ -102,7 +102,8 @@ class Journal:
             self.site_id, audit_period(wanted.since, wanted.until, site), unmet, targets, most
         ):
             yield from (
-                Line(site_time(record, site), CHANGE, author(record), text) for text in outcome_lines(record.outcomes)
+                Line(site_time(record, site), CHANGE, author(record), text)
+                for text in outcome_lines(record.outcomes, record)
             )
 
     def _alarms(self, wanted: Wanted, meanings: Meanings) -> Iterator[Line]:

@@ -15,7 +15,7 @@ from tools.promises.ledger import Ledger
 from tools.promises.reports import Finding, Report, reports_of
 from tools.promises.writing import failure, send
 from tools.risk import weakens
-from tools.sites.site import ALARM_FIELDS, MINUTE, Change, Site, Snapshot, Timer, setting_of
+from tools.sites.site import ALARM_FIELDS, MINUTE, Asked, Change, Site, Snapshot, Timer, setting_of
 
 WATCH_MINUTES = 15
 # A watch ends only once the site has been in sight for this long: it may have queued the write while it was away.
@@ -34,6 +34,7 @@ class Running:
     """Why it is overdue, if it is."""
     site: str
     site_name: str
+    asked: Asked
 
     def ends_at(self, now: datetime) -> datetime:
         """By the site's clock, which on a practice site may stand still."""
@@ -103,8 +104,17 @@ class Keeper:
         owed = book.reverts.get(change.site_setting)
         return self._running(owed, book) if owed and owed[0].change.after == change.before else None
 
+    def first_asked(self, change: Change) -> Asked | None:
+        """The request that began the running or scheduled change whose end this one moves."""
+        if change.instead_of and (coming := self._book.coming.get(change.instead_of.setting)):
+            is_alike = change.is_mute or change.after == coming.change.after
+            return (coming.change.first_asked or coming.approval.asked) if is_alike else None
+        running = self.running_on(change) if change.was_until else None
+        return (running.change.first_asked or running.asked) if running else None
+
     def _running(self, owed: Sequence[Revert], book: Book) -> Running:
-        return Running(owed[-1].change, owed[-1].due - self._ledger.now(), owed[0].failure, self.id, book.site_name)
+        last, now = owed[-1], self._ledger.now()
+        return Running(last.change, last.due - now, owed[0].failure, self.id, book.site_name, last.approval.asked)
 
     def timer_on(self, change: Change) -> Timer | None:
         """That of the temporary value which this change would replace."""

@@ -112,6 +112,12 @@ class Timer(BaseModel, frozen=True):
     """In the steady time of promises."""
 
 
+class Asked(BaseModel, frozen=True):
+    who: str
+    """Empty if nobody was signed in."""
+    words: str
+
+
 class Change(BaseModel, frozen=True):
     target: str
     field: Literal[SiteField, "request", "lookup"]
@@ -133,6 +139,8 @@ class Change(BaseModel, frozen=True):
     """The end of the same value that it moves."""
     instead_of: Change | None = None
     """The scheduled change whose place it takes."""
+    first_asked: Asked | None = Field(default=None, exclude_if=lambda asked: asked is None)
+    """The request that began it, where this one only moves its end."""
     cancels: bool = False
     """It takes this scheduled change off the list."""
     of_motion: bool = False
@@ -156,6 +164,10 @@ class Change(BaseModel, frozen=True):
         if not self.starts_at:
             return self.site_setting
         return f"{self.site_setting} {'daily from' if self.daily else 'at'} {self.starts_at.timestamp():.0f}"
+
+    def was_scheduled_as(self, setting: str) -> bool:
+        """Whether that could have been its `setting` before it started."""
+        return setting.rpartition(" ")[0] in (f"{self.site_setting} at", f"{self.site_setting} daily from")
 
     @property
     def site_setting(self) -> str:
