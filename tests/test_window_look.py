@@ -6,7 +6,7 @@ import time
 
 import pytest
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFileDialog, QFrame, QLabel, QPushButton
+from PySide6.QtWidgets import QDialog, QFileDialog, QFrame, QLabel, QLineEdit, QPushButton
 
 from app.agent.reply import Reply
 from app.ui import camera_pictures
@@ -201,14 +201,16 @@ def test_a_camera_is_paused_from_the_wall_and_its_tile_says_since_when_why_and_u
     operator.launch(site_file=pinned_site(tmp_path))
     operator.choose("view_wall")
     wall = operator.window.wall
-    assert [tile.splitlines()[1] for tile in tiles(wall)[:3]] == ["Monitoring off", "Offline", "Watching"]
+    operator.until(lambda: wall.cameras.dangers)
+    assert [tile.splitlines()[1] for tile in tiles(wall)[:4]] == ["Smoke", "Monitoring off", "Offline", "Watching"]
     choose_tile(operator, "Loading Dock 2")
     wall.controls["pause"].menu().actions()[1].trigger()
-    operator.settle()
+    operator.find(QDialog).findChild(QLineEdit).setText("lens cleaning")
+    operator.click("OK", operator.find(QDialog))
     assert operator.value("cam-04", "monitoring")
     operator.click("Confirm", operator.dialog)
-    operator.until(lambda: tiles(wall)[0].startswith("Loading Dock 2\nMonitoring off"))
-    assert all(words in tiles(wall)[0] for words in ("since 14:30", "back on at 15:00", "for 30 minutes"))
+    operator.until(lambda: tiles(wall)[1].startswith("Loading Dock 2\nMonitoring off"))
+    assert all(words in tiles(wall)[1] for words in ("since 14:30", "back on at 15:00", "lens cleaning"))
     assert (wall.chosen.id, wall.summary.text()) == ("cam-04", "7 of 10 watching")
     operator.click("Resume", wall)
     operator.click("Confirm", operator.dialog)

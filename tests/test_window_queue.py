@@ -13,6 +13,7 @@ from app.ui.alarm_dialogs import FalseAlarmDialog, NotesDialog
 from app.ui.practice_menu import PracticeDialog
 from tests.at_the_window import LEFT
 from tests.support import make_pdf, site_file
+from tools.declaration import Call
 from tools.sites.drills import raise_alarm
 
 NOON = datetime.fromisoformat("2027-01-01T12:00+09:00")
@@ -65,10 +66,13 @@ def test_one_click_acknowledges_a_card_with_its_repeats_and_undo_brings_it_back(
     operator.until(lambda: operator.cards == ["A-507", "A-506"])
     assert [operator.value(alarm, "status") for alarm in ("A-505", repeat)] == ["acknowledged"] * 2
     assert events(operator) == [(event, "Acknowledge A-505 +1") for event in ("approved", "finished")]
-    assert (operator.dialog, queue.outcome.text()) == (None, "A-505 +1 acknowledged.")
+    assert (operator.dialog, queue.outcome.text()) == (None, "A-505 and 1 more acknowledged.")
     operator.qtbot.mouseClick(queue.undo, LEFT)
     operator.until(lambda: operator.cards == ["A-507", "A-505", "A-506"])
     assert (operator.value(repeat, "status"), queue.undo.isVisible()) == ("open", False)
+    assert (queue.outcome.text(), queue.fading.isActive()) == ("Back in the queue: A-505 and 1 more.", True)
+    queue.fading.start(0)
+    operator.until(queue.outcome.isHidden)
 
 
 def test_one_click_asks_for_the_pin_where_the_policy_wants_it(operator):
@@ -92,16 +96,77 @@ def test_a_grave_alarm_is_announced_every_way_until_it_is_acknowledged_and_then_
     operator.click("Raise the alarm", dialog)
     operator.until(lambda: sounds and notices)
     assert (notices[0][0], window.isMinimized()) == ("PRACTICE · New alarms: 1", False)
-    assert "PRACTICE · Fire at Battery Charger" in operator.reads(window.queue.bar)
+    assert "PRACTICE · Fire at Battery Charger · Smoke at Battery Charger" in operator.reads(window.queue.bar)
     assert operator.cards[0] == "A-1001"
     operator.click("Silence", window.queue.bar)
     operator.until(lambda: not window.queue.state.is_ringing)
     assert window.queue.bar.isVisible()
     press(operator, "A-1001", "acknowledge")
     assert operator.value("A-1001", "status") == "open"
+    assert ("stays in the queue" in operator.reads(operator.dialog), operator.dialog.confirm.text()) == (
+        True,
+        "Confirm",
+    )
+    false = operator.card("A-1001").buttons["false"]
+    place = false.x()
     operator.click("Confirm", operator.dialog)
     operator.until(lambda: "In hand" in operator.reads(operator.card("A-1001")))
-    assert (window.queue.bar.isVisible(), operator.cards[:2]) == (False, ["A-1001", "A-507"])
+    operator.qtbot.wait(50)
+    assert (operator.cards[:2], false.x()) == (["A-1001", "A-507"], place)
+    assert window.queue.bar.heading.text() == "PRACTICE · Smoke at Battery Charger"
+    operator.choose("view_wall")
+    assert window.wall.cameras.described(window.wall.cameras.listed[0])[:2] == ["Battery Charger", "Smoke"]
+    press(operator, "A-507", "acknowledge")
+    operator.click("Confirm", operator.dialog)
+    operator.until(window.queue.bar.isHidden)
+    assert window.wall.cameras.described(window.wall.cameras.listed[0])[1] == "Fire · In hand"
+
+
+def test_an_open_checklist_leaves_every_grave_card_in_view(operator):
+    operator.window.resize(1366, 700)
+    alarms = [arrives(operator, "cam-06", "fire"), arrives(operator, "cam-05", "fall"), "A-507"]
+    view, cards = operator.window.queue.list.viewport(), [operator.card(alarm) for alarm in alarms]
+    for opened in cards:
+        if not opened.shows_steps:
+            press(operator, opened.group.first.id, "steps")
+        operator.until(lambda opened=opened: opened.checklist.steps and opened.pane.verticalScrollBar().maximum())
+        operator.qtbot.wait(50)
+        assert [card for card in cards if card.shows_steps] == [opened]
+        assert all(view.rect().contains(card.mapTo(view, card.rect().bottomLeft())) for card in cards)
+
+
+def test_a_reported_emergency_has_a_card_with_its_steps_until_it_is_closed(operator, tmp_path):
+    rules = tmp_path / "rules.md"
+    rules.write_text("# Rules\n\n## Injuries\n\n1. Call the nurse on 2911.\n2. File an injury report within 4 hours.\n")
+    operator.drop(rules)
+    call = Call("report_emergency", {"cameras": ["cam-04"], "description": "a driver is injured"})
+    for _ in range(2):
+        operator.window.chat.act(call, "a driver is injured")
+        operator.settle()
+
+    def only_card():
+        operator.until(lambda: operator.window.queue.list.emergencies)
+        [card] = operator.window.queue.list.emergencies.values()
+        operator.until(lambda: "min left" in card.accessibleName())
+        return card
+
+    card = only_card()
+    assert all(words in operator.reads(card) for words in ("Emergency", "Loading Dock 2 · a driver", "0 of 2"))
+    next(iter(card.checklist.steps.values())).box.click()
+    operator.until(lambda: card.checklist.checklist.ticks)
+    operator.launch()
+    point_at(operator, operator.window.chat.composer)
+    card, queue = only_card(), operator.window.queue
+    assert "1 of 2" in operator.reads(card)
+    for account, outcome in (("", "Steps are still open"), ("only a graze", "Emergency closed")):
+        operator.click("Close emergency", card)
+        operator.find(QDialog).findChild(QLineEdit).setText(account)
+        operator.click("OK", operator.find(QDialog))
+        operator.until(lambda outcome=outcome: outcome in queue.outcome.text())
+    operator.until(lambda: not queue.list.emergencies)
+    operator.window.chat.act(Call("get_incident_report", {"cameras": ["cam-04"]}), "report")
+    operator.settle()
+    assert all(words in operator.window.chat.transcript.messages[-1].text for words in ("only a graze", "Step done"))
 
 
 def test_a_grave_alarm_without_steps_is_closed_by_hand_and_old_ones_together(absent_operator, tmp_path):
@@ -189,7 +254,7 @@ def test_a_card_has_a_picture_an_owner_notes_a_mute_and_a_report(operator):
     operator.choose_on_card("A-506", "card_take")
     operator.until(lambda: "→ Noor" in operator.reads(card))
     operator.choose_on_card("A-506", "card_assign")
-    operator.find(QDialog).findChild(QLineEdit).setText("Ivo")
+    operator.qtbot.keyClicks(operator.find(QDialog).findChild(QLineEdit), "Ivo")
     operator.click("OK", operator.find(QDialog))
     operator.until(lambda: "→ Ivo" in operator.reads(card))
     operator.choose_on_card("A-506", "card_notes")
@@ -198,9 +263,12 @@ def test_a_card_has_a_picture_an_owner_notes_a_mute_and_a_report(operator):
     operator.until(lambda: "Noor: driver warned" in operator.reads(card))
     assert [entry.text for entry in logbook.entries(alarm="A-506")] == ["driver warned"]
     operator.choose_on_card("A-506", "card_mute_30")
+    operator.find(QDialog).findChild(QLineEdit).setText("stocktaking")
+    operator.click("OK", operator.find(QDialog))
     operator.click("Confirm", operator.dialog)
     operator.until(lambda: "Muted" in operator.reads(card))
     assert list(operator.value("cam-04", "mutes")) == ["forklift"]
+    assert events(operator)[-1][1].startswith("stocktaking (Mute")
     operator.choose_on_card("A-506", "card_report")
     assert "driver warned" in operator.window.chat.transcript.messages[-1].text
 
@@ -233,8 +301,9 @@ def test_a_flood_is_named_and_five_cards_fit_a_small_screen(absent_operator, lan
     window = operator.window
     window.resize(1366, 700)
     point_at(operator, window.chat.composer)
+    operator.until(lambda: window.queue.state)
     operator.choose("practice_flood")
-    operator.until(lambda: window.queue.bar.isVisible() and len(operator.cards) == len(window.queue.state.cards))
+    operator.until(lambda: window.queue.state.urgent and len(operator.cards) == len(window.queue.state.cards))
     for alarm in operator.cards[:2]:
         press(operator, alarm, "false")
         operator.find(FalseAlarmDialog).reason.setText("drill")

@@ -12,7 +12,8 @@ from app.agent.reply import Reply
 from app.one_click import Click
 from app.ui.alarm_card import AlarmCard, ids_text
 from app.ui.alarm_dialogs import FalseAlarmDialog, NotesDialog
-from app.ui.questions import ask_text, open_dialog
+from app.ui.emergency_card import EmergencyCard
+from app.ui.questions import ask_reason, ask_text, open_dialog
 from app.ui.session import Session
 from app.ui.widgets import Translator
 from knowledge.base.wording import Joined, Phrase, UserError
@@ -72,6 +73,16 @@ class AlarmActions(QObject):
         closed = Phrase("window.closed_alarms", count=len(alarms))
         self._session.site_lane.run(partial(queue.close, alarms, account), lambda _: self._end(closed), self._end)
 
+    def close_emergency(self, card: EmergencyCard) -> None:
+        queue, entry, closed = self._session.assistant.queue, card.entry, Phrase("window.closed_emergency")
+
+        def close(account: str = "") -> None:
+            work = partial(queue.close_emergency, entry, account)
+            self._session.procedures_lane.run(work, lambda _: self._end(closed), self._end)
+
+        prompt = "close_emergency_why" if card.has_steps_left else "close_emergency_how"
+        ask_text(self._panel, self._text, self._text(prompt), close)
+
     def _menu(self, card: AlarmCard, site: Snapshot) -> QMenu:
         text, group, menu = self._text, card.group, QMenu(self._panel)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -92,7 +103,8 @@ class AlarmActions(QObject):
         for minutes in MUTE_MINUTES:
             call = Call("mute_cameras", {"cameras": [camera.id], "minutes": minutes, "types": list(group.first.types)})
             words = text("mute_words", types=types, camera=camera.label, minutes=minutes)
-            action = mutes.addAction(text("for_minutes", minutes=minutes), partial(self.acted.emit, call, words))
+            ask = partial(ask_reason, self._panel, text, words, partial(self.acted.emit, call))
+            action = mutes.addAction(text("for_minutes", minutes=minutes), ask)
             action.setObjectName(f"card_mute_{minutes}")
         return menu
 
@@ -171,6 +183,7 @@ def _afterwards(click: Click, reply: Reply) -> list[Alarm]:
 def _summary(click: Click, reply: Reply) -> object:
     if not reply.outcomes:
         return Joined([reply.message.partition("\n")[0]])
-    change, alarms = reply.outcomes[0].change, ids_text(tuple(click.shown))
-    key = "undone" if click.undo_of else "owner" if change.field == "owner" else change.after
-    return Phrase(f"window.did_{key}", alarm=alarms, name=change.after)
+    change, (first, *others) = reply.outcomes[0].change, click.shown
+    alarms = Joined([first.id, Phrase("window.grave_others", count=len(others)) if others else None], " ")
+    key = f"undone_{change.field}" if click.undo_of else "owner" if change.field == "owner" else change.after
+    return Phrase(f"window.did_{key}", alarm=alarms, name=change.after or Phrase("value.nobody"))

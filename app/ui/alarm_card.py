@@ -4,11 +4,11 @@ from datetime import datetime, timedelta
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QImage, QKeyEvent, QMouseEvent, QPixmap
-from PySide6.QtWidgets import QFrame, QLabel, QPushButton, QWidget
+from PySide6.QtWidgets import QLabel, QPushButton, QWidget
 
-from app.ui.checklist_view import ChecklistView
-from app.ui.icons import Glyph, icon, icon_of_type
+from app.ui.icons import Glyph, icon_of_type
 from app.ui.session import Session
+from app.ui.steps_card import StepsCard
 from app.ui.widgets import ElidedLabel, Translator, button, column, decoded, line, named, restyle, row, styled
 from knowledge.base.wording import Joined, Phrase
 from tools.describe import time_text, types_of
@@ -48,18 +48,13 @@ class _Thumbnail(QLabel):
             self.clicked.emit()
 
 
-class AlarmCard(QFrame):
+class AlarmCard(StepsCard):
     asked = Signal(str)
     """With the name of what the operator wants: acknowledge, false, close, picture, menu or undo."""
-    cited = Signal(object)
 
     def __init__(self, session: Session, text: Translator, card: Card) -> None:
-        super().__init__()
-        self._session, self._text, self.card = session, text, card
-        self.is_settled = False
-        """It has left the queue, and only keeps its place."""
-        self.checklist: ChecklistView | None = None
-        self._wants_steps: bool | None = None
+        super().__init__(session, text)
+        self.card = card
         self._pictured, self._picture_tries = "", 0
         self.thumbnail = styled(
             named(
@@ -75,16 +70,18 @@ class AlarmCard(QFrame):
         self._place, self._marks = ElidedLabel(style="alarm_place"), line(style="alarm_marks")
         self._details, self._owner = ElidedLabel(style="small"), ElidedLabel(style="alarm_owner")
         self._note, self._outcome = ElidedLabel(style="alarm_note"), ElidedLabel(style="alarm_outcome")
-        self.buttons = {name: self._button(name) for name in ("acknowledge", "close", "false", "undo", "menu")}
-        self.buttons["steps"] = button(text("card_steps"), self._toggle_steps, "card_button", "chevron-down")
+        self.buttons |= {name: self._button(name) for name in ("acknowledge", "close", "false", "undo", "menu")}
         self._lay_out()
-        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
 
     @property
     def group(self) -> Group:
         return self.card.group
 
-    def show_card(self, card: Card, site: Snapshot, may_resize: bool, has_room_for_steps: bool) -> None:
+    @property
+    def subject(self) -> Alarm:
+        return self.group.first
+
+    def show_card(self, card: Card, site: Snapshot, may_resize: bool) -> None:
         self.card, self.is_settled = card, False
         text, group = self._text, card.group
         first, count = group.first, len(group.alarms)
@@ -115,9 +112,6 @@ class AlarmCard(QFrame):
             self.setMinimumHeight(0)
             self.setMaximumHeight(TALLEST)
             self._note.setVisible(bool(card.notes))
-            self._show_steps(
-                first.is_grave and (has_room_for_steps if self._wants_steps is None else self._wants_steps)
-            )
         self._fetch_picture()
 
     def settle(self, site: Snapshot, can_undo: bool) -> None:
@@ -172,11 +166,9 @@ class AlarmCard(QFrame):
         order = (buttons["acknowledge"], buttons["close"], buttons["false"], self._outcome, None, buttons["steps"])
         decisions = row(*order, buttons["undo"], buttons["menu"])
         decisions.setSpacing(4)
-        self._layout = column(row(self.thumbnail, summary), self._note, decisions)
-        self._layout.setContentsMargins(8, 5, 6, 5)
-        self._layout.setSpacing(3)
-        self._layout.setAlignment(Qt.AlignmentFlag.AlignTop)
-        self.setLayout(self._layout)
+        self._head.addLayout(row(self.thumbnail, summary))
+        self._head.addWidget(self._note)
+        self._head.addLayout(decisions)
         for widget in buttons.values():
             widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)  # A click leaves the keyboard where it was.
 
@@ -187,25 +179,17 @@ class AlarmCard(QFrame):
                 self.setFocus()
             widget.setVisible(offered.get(name, False))
         self._outcome.setVisible(self.is_settled)
+        # False alarm must never slide into the place of Acknowledge.
+        acknowledge, policy = self.buttons["acknowledge"], self.buttons["acknowledge"].sizePolicy()
+        policy.setRetainSizeWhenHidden(not (offered.get("close") or self.is_settled))
+        acknowledge.setSizePolicy(policy)
+        if offered.get("close"):
+            self.buttons["close"].setMinimumWidth(acknowledge.sizeHint().width())
 
     def _show_note(self) -> None:
         notes = self.card.notes
         latest = Joined([person(notes[0].who), " ".join(notes[0].text.split())], ": ") if notes else ""
         self._note.setText(self._text("card_note", count=len(notes), note=latest) if notes else "")
-
-    def _toggle_steps(self) -> None:
-        self._wants_steps = not self.checklist or self.checklist.isHidden()
-        self._show_steps(self._wants_steps)
-
-    def _show_steps(self, are_shown: bool) -> None:
-        if are_shown and not self.checklist:
-            self.checklist = ChecklistView(self._session, self._text, self.group.first)
-            self.checklist.cited.connect(self.cited)
-            self.checklist.changed.connect(self._session.look)
-            self._layout.addWidget(self.checklist)
-        if self.checklist:
-            self.checklist.setVisible(are_shown)
-        self.buttons["steps"].setIcon(icon("chevron-up" if are_shown else "chevron-down"))
 
     def _fetch_picture(self) -> None:
         alarm, site = self.group.latest, self._session.assistant.site

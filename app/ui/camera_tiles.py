@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from html import escape
+from typing import NamedTuple
 
 from PySide6.QtCore import QAbstractListModel, QModelIndex, QObject, QPersistentModelIndex, QRect, QSize, Qt
 from PySide6.QtGui import QFont, QPainter, QPainterPath, QPen
@@ -32,6 +33,11 @@ VEIL = 215  # of 255
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 
 
+class Danger(NamedTuple):
+    words: str
+    is_in_hand: bool
+
+
 class Cameras(QAbstractListModel):
     def __init__(self, text: Translator, notes_of: Callable[[Camera, Snapshot], list[object]], parent: QObject) -> None:
         super().__init__(parent)
@@ -39,6 +45,8 @@ class Cameras(QAbstractListModel):
         self.site = Snapshot(name="", cameras=[])
         self.listed: Sequence[Camera] = []
         self.open_alarms = Counter[str]()
+        self.dangers: dict[str, Danger] = {}
+        """By camera, the most pressing first."""
         self.is_stale = False
         """The site does not answer, so no state is known."""
 
@@ -64,7 +72,8 @@ class Cameras(QAbstractListModel):
     def described(self, camera: Camera) -> list[str]:
         count = self.open_alarms[camera.id]
         alarms = [self.text(Phrase("system.open_alarms", count=count))] if count else []
-        return [self.text(camera.label), self.state_name(camera), *self.notes(camera), *alarms]
+        danger = [self.dangers[camera.id].words] if camera.id in self.dangers else []
+        return [self.text(camera.label), *danger, self.state_name(camera), *self.notes(camera), *alarms]
 
     def rowCount(self, parent: Index | None = None) -> int:
         return len(self.listed)
@@ -103,7 +112,8 @@ class Tiles(QStyledItemDelegate):
         painter.restore()
         self._caption(painter, camera, tile.adjusted(PADDING, screen.height(), -PADDING, 0))
         is_chosen = bool(option.state & QStyle.StateFlag.State_Selected)
-        painter.strokePath(outline, QPen(colour("link"), 3) if is_chosen else QPen(colour("line"), 1))
+        ink = "link" if is_chosen else "danger" if camera.id in self._cameras.dangers else "line"
+        painter.strokePath(outline, QPen(colour(ink), 1 if ink == "line" else 3))
         painter.restore()
 
     def _screen(self, painter: QPainter, camera: Camera, screen: QRect) -> None:
@@ -124,10 +134,14 @@ class Tiles(QStyledItemDelegate):
         if notes:
             (veil := colour("frame")).setAlpha(VEIL)
             painter.fillRect(screen, veil)
+        if danger := cameras.dangers.get(camera.id):
+            inside.setTop(_band(painter, screen, danger).bottom() + GAP)
+        if notes:
             _set_font(painter, 12, "frame_text")
             above = inside.adjusted(0, -2, 0, -scaled(BADGE_HEIGHT))
             painter.drawText(above, Qt.AlignmentFlag.AlignTop | Qt.TextFlag.TextWordWrap, "\n".join(notes))
-        _badge(painter, inside, Qt.Corner.BottomLeftCorner, cameras.state_name(camera), MARKS[state])
+        if not danger or state != "watching":  # Green would say that all is well.
+            _badge(painter, inside, Qt.Corner.BottomLeftCorner, cameras.state_name(camera), MARKS[state])
         if still and not notes:
             _badge(painter, inside, Qt.Corner.BottomRightCorner, clock_text(still.at, cameras.site.now), TIME_MARK)
         if count := cameras.open_alarms[camera.id]:
@@ -156,6 +170,16 @@ def _set_font(painter: QPainter, pixels: int, ink: str, is_bold: bool = False) -
     font.setBold(is_bold)
     painter.setFont(font)
     painter.setPen(colour(ink))
+
+
+def _band(painter: QPainter, screen: QRect, danger: Danger) -> QRect:
+    ground, ink = ("bad", "bad_text") if danger.is_in_hand else ("danger", "on_colour")
+    band, side = QRect(screen.left(), screen.top(), screen.width(), caption_height()), scaled(16)
+    painter.fillRect(band, colour(ground))
+    draw_icon(painter, "siren", colour(ink), QRect(band.left() + PADDING, band.center().y() - side // 2, side, side))
+    _set_font(painter, 14, ink, is_bold=True)
+    painter.drawText(band.adjusted(side + 2 * PADDING, 0, 0, 0), LEFT | Qt.TextFlag.TextSingleLine, danger.words)
+    return band
 
 
 def _badge(painter: QPainter, within: QRect, corner: Qt.Corner, words: str, mark: tuple[str, str, str]) -> None:

@@ -1,4 +1,4 @@
-"""An alarm's procedure for its card: steps to tick, their warnings, who to call, and the deadline."""
+"""A procedure for its card: the deadline, who to call, warnings, and steps to tick."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -14,12 +14,11 @@ from app.ui.session import Session
 from app.ui.widgets import Translator, button, column, label, named, restyle, row, selectable, styled
 from knowledge.base.wording import Phrase, UserError
 from knowledge.pages import Citation
-from knowledge.procedures.procedure import Procedure, Step
+from knowledge.procedures.procedure import Procedure, Quoted, Step
 from tools.blocks import Text
 from tools.desk import procedure_wording as worded
-from tools.desk.checklists import STEP_DONE, STEP_REOPENED, STEP_SKIPPED, Checklist, Checklists
+from tools.desk.checklists import STEP_DONE, STEP_REOPENED, STEP_SKIPPED, Checklist, Checklists, Subject
 from tools.desk.logbook import Entry
-from tools.sites.alarms import Alarm
 from tools.sites.lookout import Sight
 from tools.sites.site import Snapshot
 
@@ -32,12 +31,13 @@ class ChecklistView(QFrame):
 
     changed = Signal(object)
     """The Checklist, whenever it is not as it was."""
+    marked = Signal()
     cited = Signal(object)
 
-    def __init__(self, session: Session, text: Translator, alarm: Alarm) -> None:
+    def __init__(self, session: Session, text: Translator, subject: Subject) -> None:
         super().__init__()
         self.setObjectName("checklist")
-        self._session, self._text, self._alarm = session, text, alarm
+        self._session, self._text, self._subject = session, text, subject
         self.checklist: Checklist | None = None
         self.steps: dict[str, StepRow] = {}
         self._countdowns: list[tuple[QLabel, datetime]] = []
@@ -50,15 +50,8 @@ class ChecklistView(QFrame):
         session.sighted.connect(self._follow)
         self.refresh()
 
-    def show_alarm(self, alarm: Alarm) -> None:
-        """The same alarm with other types, or another."""
-        if (alarm.id, alarm.types) != (self._alarm.id, self._alarm.types):
-            self._alarm = alarm
-            self.refresh()
-
     def refresh(self) -> None:
-        alarm = self._alarm
-        self._run(lambda checklists, site: checklists.of(alarm, site, self._text.language))
+        self._run(lambda checklists, site: checklists.of(self._subject, site, self._text.language))
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()
@@ -67,9 +60,10 @@ class ChecklistView(QFrame):
         if self.isVisible() and not self._waiting:
             self.refresh()
 
-    def _mark(self, alarm: Alarm, key: str, kind: str) -> None:
+    def _mark(self, key: str, kind: str) -> None:
+        self.marked.emit()
         self._trouble.hide()
-        self._run(lambda checklists, site: checklists.mark(alarm, site, self._text.language, key, kind))
+        self._run(lambda checklists, site: checklists.mark(self._subject, site, self._text.language, key, kind))
 
     def _run(self, work: Callable[[Checklists, Snapshot], Checklist]) -> None:
         def job() -> tuple[Checklist, Snapshot]:
@@ -117,7 +111,7 @@ class ChecklistView(QFrame):
             layout.addWidget(label(self._text(caution), "checklist_caution"))
         if procedure := checklist.procedure:
             self._add_steps(layout, checklist, procedure)
-            self._add_contacts(layout, checklist, procedure)
+            self._add_sources(layout, checklist, procedure)
         else:
             layout.addWidget(label(self._text(worded.absence(checklist.guidance)), "hint"))
         self._layout.replaceWidget(self._body, body)
@@ -131,13 +125,14 @@ class ChecklistView(QFrame):
         head.setStretch(0, 1)
         layout.addLayout(head)
         self._add_deadlines(layout, checklist, procedure)
+        self._add_contacts(layout, procedure)
         for warning in procedure.warnings:
             layout.addWidget(blocks_view([Text(warning, "warning")], self._text.language))
         group = ""
         for step in procedure.steps:
             if group != (group := step.group) and group:
                 layout.addWidget(label(group, "checklist_group"))
-            self.steps[step.key] = StepRow(step, self._text, partial(self._mark, checklist.alarm, step.key))
+            self.steps[step.key] = StepRow(step, self._text, partial(self._mark, step.key))
             layout.addWidget(self.steps[step.key])
         for note in procedure.notes:
             layout.addWidget(selectable(note, "small"))
@@ -154,13 +149,14 @@ class ChecklistView(QFrame):
         if lines:
             layout.addLayout(_beside("clock", label(text(Phrase("procedure.deadline")), "small"), *lines))
 
-    def _add_contacts(self, layout: QBoxLayout, checklist: Checklist, procedure: Procedure) -> None:
-        text, steps = self._text, [step.text for step in procedure.steps]
-        contacts = procedure.contacts or [c for c in procedure.calls if not any(c.text in step for step in steps)]
-        if contacts:
+    def _add_contacts(self, layout: QBoxLayout, procedure: Procedure) -> None:
+        if contacts := _contacts(procedure):
             numbers = selectable("\n".join(worded.quoted_text(c, procedure) for c in contacts), "strong")
-            layout.addLayout(_beside("phone", label(text(Phrase("procedure.contact")), "small"), numbers))
-        for source in worded.sources_of(procedure, [*contacts, *procedure.deadlines]):
+            layout.addLayout(_beside("phone", label(self._text(Phrase("procedure.contact")), "small"), numbers))
+
+    def _add_sources(self, layout: QBoxLayout, checklist: Checklist, procedure: Procedure) -> None:
+        text = self._text
+        for source in worded.sources_of(procedure, [*_contacts(procedure), *procedure.deadlines]):
             layout.addWidget(source_link(source, text, self.cited.emit))
         if checklist.guidance.standing == "proposed":
             layout.addWidget(label(text("steps_proposed"), "small"))
@@ -218,9 +214,13 @@ def source_link(source: Citation, text: Translator, on_click: Callable[[Citation
     return link
 
 
+def _contacts(procedure: Procedure) -> list[Quoted]:
+    return procedure.contacts or [c for c in procedure.calls if not any(c.text in s.text for s in procedure.steps)]
+
+
 def _outline(checklist: Checklist) -> object:
     guidance = checklist.guidance
-    return checklist.alarm.id, guidance.procedure, guidance.standing, guidance.kept, checklist.deadlines
+    return guidance.procedure, guidance.standing, guidance.kept, checklist.deadlines
 
 
 def _beside(icon_name: str, *parts: QWidget) -> QBoxLayout:

@@ -33,10 +33,11 @@ class ConfirmDialog(QDialog):
         self.pin = entry(text("pin"), is_secret=True)
         self.pin.setPlaceholderText(text("pin"))
         self.cancel = button(text("cancel"), self.reject)
+        # To acknowledge a grave alarm is deliberate, but it is what the operator ought to do.
+        acknowledges = all((change.field, change.after) == ("status", "acknowledged") for change in reply.changes)
+        is_risky = bool(reply.warnings) and not acknowledges
         self.confirm = button(
-            text("confirm_risky" if reply.warnings else "confirm"),
-            self.accept,
-            "danger" if reply.warnings else "primary",
+            text("confirm_risky" if is_risky else "confirm"), self.accept, "danger" if is_risky else "primary"
         )
         self.reason = entry(text("reason"), reply.reason)
         self.reason.setMaxLength(LONGEST_TEXT)
@@ -44,7 +45,7 @@ class ConfirmDialog(QDialog):
         if reply.needs_reason:
             self.reason.textChanged.connect(lambda reason: self.confirm.setEnabled(bool(reason.strip())))
             self.confirm.setEnabled(bool(reply.reason))
-        notes = [label(f"⚠ {warning}", "warning") for warning in reply.warnings]
+        notes = [label(f"⚠ {w}", "warning") if is_risky else label(w, "confirm_note") for w in reply.warnings]
         if reply.notice:
             notes.insert(0, label(reply.notice, "warning"))
         self.setLayout(

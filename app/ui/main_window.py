@@ -178,6 +178,7 @@ class MainWindow(QMainWindow):
         self.starting.appeared.connect(partial(self._notify, "Shiftmate"))
         self.queue.acted.connect(self.chat.act)
         self.queue.cited.connect(self.page.show_citation)
+        self.queue.seen.connect(self.wall.mark_dangers)
         self.queue.alarmed.connect(self._announce)
         self.overdue.appeared.connect(self._raise_the_alarm)
         self.session.announced.connect(self._report)

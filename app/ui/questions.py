@@ -10,6 +10,7 @@ from knowledge.base.visible import displayable
 from knowledge.base.wording import Phrase, UserError, lines
 
 WIDTH, READING_SIZE = 420, (720, 520)
+LONGEST_REASON = 200  # characters
 
 
 def ask_choice(parent: QWidget, question: str, choices: Mapping[str, Callable[[], object]], way_out: str) -> None:
@@ -36,18 +37,28 @@ def ask_text(
     present: str = "",
 ) -> None:
     dialog, entry = QDialog(parent), QLineEdit(present, echoMode=echo)
-    entry.selectAll()
     field: QWidget = entry
     if suggestions:
         field = box = QComboBox(editable=True)
         box.setLineEdit(entry)
         box.addItems(list(dict.fromkeys(suggestions)))
+    entry.selectAll()
     field.setAccessibleName(prompt)
     accept = button(text("ok"), dialog.accept, "primary")
     accept.setDefault(True)
     dialog.setLayout(column(label(prompt), field, row(None, button(text("cancel"), dialog.reject), accept), margin=18))
     dialog.accepted.connect(lambda: then(entry.text()))
     open_dialog(dialog, "Shiftmate")
+
+
+def ask_reason(parent: QWidget, text: Translator, words: str, then: Callable[[str], object]) -> None:
+    """Goes on with the words of a button, behind the operator's reason for it, if they give one."""
+
+    def answered(reason: str) -> None:
+        reason = " ".join(reason.split())[:LONGEST_REASON]
+        then(f"{reason} ({words})" if reason else words)
+
+    ask_text(parent, text, text("why_prompt", words=words), answered)
 
 
 def ask_password(

@@ -2,13 +2,13 @@
 
 from functools import partial
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QFrame, QSizePolicy
 
 from app.ui.alarm_actions import AlarmActions
 from app.ui.alarm_card import AlarmCard
 from app.ui.alarm_list import AlarmList
-from app.ui.grave_bar import GraveBar, urgent_text
+from app.ui.grave_bar import GraveBar, places_text
 from app.ui.questions import ask_text
 from app.ui.session import Session
 from app.ui.sound_switch import SoundSwitch
@@ -20,6 +20,7 @@ from tools.sites.lookout import Sight
 
 CARDS_A_PAGE = 20
 MOST_ANNOUNCED = 3
+OUTCOME_STAYS_MS = 60_000
 
 
 class QueuePanel(QFrame):
@@ -28,6 +29,8 @@ class QueuePanel(QFrame):
     acted = Signal(object, str)
     """With a call for the chat, and the words that say it."""
     cited = Signal(object)
+    seen = Signal(object)
+    """With each state."""
     alarmed = Signal(str, str, bool)
     """With a title, lines for the gravest of the new alarms, and whether any is grave."""
 
@@ -48,12 +51,13 @@ class QueuePanel(QFrame):
         self.trouble, self.outcome = label(style="warning"), label(style="queue_outcome")
         self.undo = button(text("undo"), lambda: self._actions.undo(self._last_changed), "card_button", "undo-2")
         self.close_old = button("", self._ask_to_close_old, "link")
+        self.fading = QTimer(self, singleShot=True, interval=OUTCOME_STAYS_MS)
         self._lay_out()
         self._connect_parts()
 
     def go_to_top(self) -> None:
         self.list.go_to_top()
-        if not self.list.cards:
+        if not (self.list.cards or self.list.emergencies):
             self.sound.switch.setFocus()
 
     def _lay_out(self) -> None:
@@ -75,6 +79,8 @@ class QueuePanel(QFrame):
         self.list.asked.connect(self._do)
         self.list.cited.connect(self.cited)
         self.list.more_wanted.connect(self._show_more)
+        self.list.close_wanted.connect(self._actions.close_emergency)
+        self.fading.timeout.connect(self._fade)
         self._actions.acted.connect(self.acted)
         self._actions.finished.connect(self._tell)
         self._actions.undoable.connect(self._offer_undo)
@@ -119,6 +125,7 @@ class QueuePanel(QFrame):
         self._show_strip(state)
         self.list.show_state(state)
         self._announce(state)
+        self.seen.emit(state)
         if state.in_hand and not self._is_reviewing:
             self._is_reviewing = True
             review = self._session.assistant.queue.review_steps
@@ -133,7 +140,10 @@ class QueuePanel(QFrame):
         else:
             load = Phrase("window.calm", count=state.lately)
         if state.urgent:
-            parts = [f"▲ {urgent_text(state, self._text)}", Phrase("window.flood_short") if flood else None]
+            parts = [
+                f"▲ {places_text(state.urgent, site, self._text, 1)}",
+                Phrase("window.flood_short") if flood else None,
+            ]
             self.strip.setText(self._text(Joined(parts, " · ")).replace("&", "&&"))
         else:
             self.strip.setText(self._text(load))
@@ -171,6 +181,11 @@ class QueuePanel(QFrame):
         self.outcome.setText(self._text(outcome))
         restyle(self.outcome, "queue_failure" if isinstance(outcome, UserError) else "queue_outcome")
         self.outcome.show()
+        self.undo.hide()
+        self.fading.start()
+
+    def _fade(self) -> None:
+        self.outcome.hide()
         self.undo.hide()
 
     def _offer_undo(self, key: str) -> None:

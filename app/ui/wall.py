@@ -1,4 +1,4 @@
-"""The wall of cameras: those that are not watching come first."""
+"""The wall of cameras: those with a grave alarm come first, and then those that are not watching."""
 
 from collections import Counter
 from functools import partial
@@ -7,18 +7,23 @@ from PySide6.QtCore import QEvent, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QListView, QMenu, QPushButton, QWidget
 
+from app.ui.alarm_card import capitalised
 from app.ui.camera_pictures import CameraPictures
-from app.ui.camera_tiles import GAP, Cameras, Tiles, caption_height
+from app.ui.camera_tiles import GAP, Cameras, Danger, Tiles, caption_height
+from app.ui.questions import ask_reason
 from app.ui.session import Session
 from app.ui.theme import scaled
 from app.ui.widgets import VIEW_MARGIN, ElidedLabel, Translator, button, column, entry, label, named, row, view_head
-from knowledge.base.wording import Phrase
+from knowledge.base.wording import Joined, Phrase
 from tools.declaration import Call
+from tools.describe import types_of
 from tools.describe_downtime import downtime_notes
+from tools.desk.queue import QueueState
 from tools.sites.lookout import Sight
 from tools.sites.site import STATES, Camera, Snapshot, unwatched_states
 
 NARROWEST_TILE, SCREEN_SHAPE = 215, 9 / 16
+LEAST_FOR_WORDS = QSize(170, 125)  # of a tile, at the usual text size
 LENGTHS = (15, 30, 60, 120)  # minutes
 SEARCH_AFTER_MS = 120
 
@@ -55,6 +60,22 @@ class Wall(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show()
+
+    def mark_dangers(self, state: QueueState) -> None:
+        """Each camera's most pressing: an open grave alarm, an emergency, or an alarm in hand."""
+        text, dangers = self._text, dict[str, Danger]()
+        for group in sorted(state.grave, key=lambda group: not group.open):
+            if group.first.camera not in dangers:
+                words = Joined([types_of(group.first), None if group.open else text("mark_in_hand")], " · ")
+                dangers[group.first.camera] = Danger(capitalised(text(words)), is_in_hand=not group.open)
+        for camera in filter(None, (each.camera for each in state.emergencies)):
+            if camera not in dangers or dangers[camera].is_in_hand:
+                dangers[camera] = Danger(text("emergency_title"), is_in_hand=False)
+        dangers = dict(sorted(dangers.items(), key=lambda pair: pair[1].is_in_hand))
+        if list(dangers.items()) != list(self.cameras.dangers.items()):
+            self.cameras.dangers = dangers
+            if self.isVisible():
+                self._show()
 
     def _controls(self) -> dict[str, QPushButton]:
         text, act = self._text, self._act
@@ -100,12 +121,13 @@ class Wall(QWidget):
         if site.alarms.by_id is not cameras.site.alarms.by_id:
             cameras.open_alarms = Counter(alarm.camera for alarm in site.alarms.open)
         cameras.site, cameras.is_stale = site, bool(sight.trouble)
-        cameras.show(sorted(self._matching(site), key=lambda camera: not unwatched_states(camera)))
+        ranks, last = {camera: rank for rank, camera in enumerate(cameras.dangers)}, len(cameras.dangers)
+        cameras.show(sorted(self._matching(site), key=lambda c: (ranks.get(c.id, last), not unwatched_states(c))))
         if chosen and not self.chosen:  # The tiles have moved.
             place = next((n for n, camera in enumerate(cameras.listed) if camera.id == chosen.id), -1)
             self.tiles.setCurrentIndex(cameras.index(place))
             self.tiles.verticalScrollBar().setValue(depth)
-        watching = sum(camera.online and camera.monitoring for camera in site.cameras)
+        watching = sum(not unwatched_states(camera) for camera in site.cameras)
         summary = self._text("wall_watching", watching=watching, count=len(site.cameras))
         self.summary.setText("" if sight.trouble else summary)
         self.trouble.setText(self._text("stale", cause=sight.trouble))
@@ -144,7 +166,11 @@ class Wall(QWidget):
         if camera := self.chosen:
             minutes = arguments.get("for_minutes") or arguments.get("minutes")
             words = self._text(f"wall_{key}_words", camera=camera.label, minutes=minutes)
-            self.acted.emit(Call(tool, {"cameras": [camera.id], **arguments}), words)
+            act = partial(self.acted.emit, Call(tool, {"cameras": [camera.id], **arguments}))
+            if key in ("pause", "mute"):
+                ask_reason(self, self._text, words, act)
+            else:
+                act(words)
 
 
 class _Grid(QListView):
@@ -180,8 +206,10 @@ class _Grid(QListView):
 
     def _fit(self) -> None:
         room = max(self.viewport().width() - 2, NARROWEST_TILE)
-        self._columns = max(1, room // scaled(NARROWEST_TILE))
+        self._columns = max(1, room // max(NARROWEST_TILE, scaled(LEAST_FOR_WORDS.width())))
         width = room // self._columns
-        size = QSize(width, round((width - 2 * GAP) * SCREEN_SHAPE) + caption_height() + 2 * GAP)
+        height = round((width - 2 * GAP) * SCREEN_SHAPE) + caption_height() + 2 * GAP
+        for_two_rows = max(self.viewport().height() // 2, scaled(LEAST_FOR_WORDS.height()))
+        size = QSize(width, min(height, for_two_rows))
         if size != self.gridSize():
             self.setGridSize(size)

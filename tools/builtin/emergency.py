@@ -10,7 +10,8 @@ from tools.blocks import Block, Heading, Items, Text
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.desk import procedure_wording as worded
-from tools.desk.emergencies import EMERGENCY, Emergency, advice_for
+from tools.desk.alarm_groups import SAME_INCIDENT_WITHIN
+from tools.desk.emergencies import EMERGENCY, Emergency, advice_for, open_emergencies
 from tools.sites.site import Snapshot
 
 log = logging.getLogger(__name__)
@@ -53,7 +54,10 @@ def _with_steps(first: Result, emergency: Emergency, context: Context) -> Result
     result, troubles = first, list[Block]()
     try:
         camera = emergency.cameras[0] if len(emergency.cameras) == 1 else None
-        context.services.logbook.append(EMERGENCY, emergency.description, camera=camera)
+        logbook = context.services.logbook
+        recent = (e for e in open_emergencies(logbook) if emergency.at - e.at < SAME_INCIDENT_WITHIN)
+        if (emergency.description, camera) not in ((e.text, e.camera) for e in recent):  # Retry makes no second card.
+            logbook.append(EMERGENCY, emergency.description, camera=camera)
     except Exception as error:
         log.warning("An emergency could not be logged", exc_info=True)
         troubles.append(Text(Phrase("emergency.not_logged", cause=explained(error)), "note"))

@@ -1,11 +1,12 @@
-"""An alarm's procedure as a checklist. Its ticks are entries of the logbook."""
+"""The procedure for an alarm or a reported emergency as a checklist. Its ticks are entries of the logbook."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 
-from knowledge.base.wording import Language, problem
+from knowledge.base.wording import Language, language_of, problem
 from knowledge.procedures.procedure import Deadline, Procedure, Step
+from tools.desk.emergencies import EMERGENCY, Emergency, advice_for
 from tools.desk.logbook import Entry, Logbook
 from tools.desk.procedures import Guidance, Procedures
 from tools.sites.alarms import Alarm
@@ -13,11 +14,15 @@ from tools.sites.site import Snapshot
 
 STEP_DONE, STEP_SKIPPED, STEP_REOPENED = MARKS = "step_done", "step_skipped", "step_reopened"
 """A skipped step did not apply."""
+CLOCK_SLACK = timedelta(days=1)  # A clock that is set back must lose no tick.
+
+type Subject = Alarm | Entry
+"""An entry is that of an emergency."""
 
 
 @dataclass(frozen=True)
 class Checklist:
-    alarm: Alarm
+    subject: Subject
     guidance: Guidance
     ticks: Mapping[str, Entry]
     """By the key of each step that is done or skipped: who closed it, and when."""
@@ -45,16 +50,22 @@ class Checklists:
     def __init__(self, procedures: Procedures, logbook: Logbook) -> None:
         self._procedures, self._logbook = procedures, logbook
 
-    def of(self, alarm: Alarm, site: Snapshot, language: Language = "en") -> Checklist:
+    def of(self, subject: Subject, site: Snapshot, language: Language = "en") -> Checklist:
         """`language` chooses between a site's English and Korean documents, until a step has been ticked."""
-        marks = self._logbook.entries(*MARKS, alarm=alarm.id)
-        begun = marks[0].data["document"] if marks else ""
-        guidance = self._procedures.for_alarm(alarm, site, language, begun)
+        if isinstance(subject, Alarm):
+            marks = self._logbook.entries(*MARKS, alarm=subject.id)
+            guidance = self._procedures.for_alarm(subject, site, language, marks[0].data["document"] if marks else "")
+        else:
+            later = self._logbook.entries(*MARKS, since=subject.at - CLOCK_SLACK)
+            marks = [mark for mark in later if mark.data.get(EMERGENCY) == subject.id]
+            advice = advice_for(Emergency.of(subject), self._procedures, site, language_of(subject.text))
+            guidance = advice.as_one()
         steps = guidance.procedure.steps if guidance.procedure else []
         latest = {entry.data["step"]: entry for entry in reversed(marks)}
         ticks = {s.key: entry for s in steps if (entry := latest.get(s.key)) and entry.kind != STEP_REOPENED}
-        is_closed = len(ticks) == len(steps) or bool(marks and _closes(marks[0], alarm))
-        return Checklist(alarm, guidance, ticks, self._procedures.due(guidance.procedure, alarm.at, site), is_closed)
+        is_closed = len(ticks) == len(steps) or bool(marks and _closes(marks[0], subject))
+        deadlines = self._procedures.due(guidance.procedure, subject.at, site)
+        return Checklist(subject, guidance, ticks, deadlines, is_closed)
 
     def still_open(self, alarms: Collection[Alarm], site: Snapshot, language: Language = "en") -> set[str]:
         """The ids of those that have steps left. It is quick for thousands."""
@@ -71,20 +82,27 @@ class Checklists:
             )
         }
 
-    def mark(self, alarm: Alarm, site: Snapshot, language: Language, key: str, kind: str) -> Checklist:
+    def mark(self, subject: Subject, site: Snapshot, language: Language, key: str, kind: str) -> Checklist:
         """`kind` is one of MARKS."""
-        before = self.of(alarm, site, language)
+        before = self.of(subject, site, language)
         step = next((step for step in before.steps if step.key == key), None)
         if not step or not before.procedure:
             raise problem("step_gone")
         if kind == (before.ticks[key].kind if key in before.ticks else STEP_REOPENED):
             return before
         is_last = kind != STEP_REOPENED and len({key, *before.ticks}) == len(before.steps)
-        data = {"step": key, "document": before.procedure.document, "closes": alarm.types[0] if is_last else ""}
-        self._logbook.append(kind, step.text, alarm=alarm.id, camera=alarm.camera, data=data)
-        return self.of(alarm, site, language)
+        data = {"step": key, "document": before.procedure.document, "closes": _kind_of(subject) if is_last else ""}
+        if isinstance(subject, Alarm):
+            self._logbook.append(kind, step.text, alarm=subject.id, camera=subject.camera, data=data)
+        else:
+            self._logbook.append(kind, step.text, camera=subject.camera, data=data | {EMERGENCY: subject.id})
+        return self.of(subject, site, language)
 
 
-def _closes(mark: Entry, alarm: Alarm) -> bool:
+def _closes(mark: Entry, subject: Subject) -> bool:
     """An alarm that has since become graver has other steps."""
-    return bool(mark.data["closes"] == alarm.types[0])
+    return bool(mark.data["closes"] == _kind_of(subject))
+
+
+def _kind_of(subject: Subject) -> str:
+    return subject.types[0] if isinstance(subject, Alarm) else subject.kind

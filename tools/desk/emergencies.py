@@ -1,7 +1,8 @@
 """An emergency that the operator has reported, and what the documents say to do about it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
+from typing import Any, cast
 
 from knowledge.base.wording import Language
 from knowledge.procedures import data_sheets
@@ -27,6 +28,10 @@ class Emergency:
     cameras: tuple[str, ...]
     at: datetime
 
+    @classmethod
+    def of(cls, entry: Entry) -> Emergency:
+        return cls(entry.text, (entry.camera,) if entry.camera else (), entry.at)
+
     def kinds(self, names_substance: bool = False) -> list[str]:
         """At most one hazard and one harm, since a fire may also have hurt someone."""
         hazard, harm = (
@@ -43,6 +48,23 @@ class Advice:
     """By the name of the substance."""
     elsewhere: list[Procedure]
     """Where the report does not tell its kind: the site's procedures for each, to choose from."""
+
+    def as_one(self) -> Guidance:
+        """For a single checklist, in which each procedure is a group of steps."""
+        first = self.guidance[0] if self.guidance else Guidance(Use(EMERGENCY))
+        parts = [*(each.procedure for each in self.guidance if each.procedure), *self.first_aid.values()]
+        if not parts:
+            return first
+        whole, *others = parts
+        for part in others:
+            known = {step.key for step in whole.steps}
+            added = [replace(step, group=step.group or part.heading) for step in part.steps if step.key not in known]
+            lists = {
+                name: [*getattr(whole, name), *(x for x in getattr(part, name) if x not in getattr(whole, name))]
+                for name in ("warnings", "notes", "sources", "calls", "contacts", "deadlines")
+            }
+            whole = replace(whole, steps=[*whole.steps, *added], **cast("dict[str, Any]", lists))
+        return replace(first, procedure=whole)
 
 
 def open_emergencies(logbook: Logbook) -> list[Entry]:

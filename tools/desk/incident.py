@@ -13,7 +13,8 @@ from tools.audit import Record
 from tools.context import Context
 from tools.describe import alarm_line, time_text
 from tools.desk.changes import audit_period
-from tools.desk.emergencies import EMERGENCY
+from tools.desk.checklists import MARKS
+from tools.desk.emergencies import EMERGENCY, EMERGENCY_CLOSED
 from tools.desk.logbook import ENTRY, SIGNED_IN, SIGNED_OFF, Entry, Logbook
 from tools.desk.unfinished import graver_news, most_pressing
 from tools.sites.alarms import Alarm
@@ -70,8 +71,8 @@ class Incident:
         """Oldest first, however much later they were written."""
         logbook = self.context.services.logbook
         if self.emergency:
-            accounts = logbook.entries(ACCOUNT, since=self.start)
-            return [self.emergency, *(e for e in reversed(accounts) if e.data.get("emergency") == self.emergency.id)]
+            later = logbook.entries(ACCOUNT, EMERGENCY_CLOSED, *MARKS, since=self.start)
+            return [self.emergency, *(e for e in reversed(later) if e.data.get("emergency") == self.emergency.id)]
         return logbook.entries(alarms=[alarm.id for alarm in self.alarms])[::-1]
 
     @cached_property

@@ -19,7 +19,7 @@ from tools.desk.logbook import Entry
 from tools.desk.people import person
 from tools.desk.procedures import Guidance
 from tools.desk.queue import ALARM_CLOSED
-from tools.desk.unfinished import guidance_for, unfinished_alarms
+from tools.desk.unfinished import unfinished_alarms
 from tools.sites.alarms import Alarm, gravity_of
 
 MOST_PICTURES, MOST_SINGLE_ALARMS = 4, 10
@@ -186,10 +186,11 @@ def _pictures(incident: Incident) -> Iterator[Block]:
 def _response(incident: Incident) -> Iterator[Block]:
     context, site = incident.context, incident.site
     if entry := incident.emergency:
-        for guidance in guidance_for(entry, context):
+        checklist = context.services.checklists.of(entry, site)
+        if checklist.procedure:
             yield Heading(Phrase("incident.steps_for"))
-            yield from _steps(guidance, None, incident)
-            yield from _duty(guidance, entry, incident)
+            yield from _steps(checklist.guidance, checklist.ticks, incident)
+            yield from _duty(checklist.guidance, entry, incident)
     marked = {entry.alarm for entry in incident.own_entries if entry.kind in MARKS}
     for alike in _alike(incident.alarms):
         for alarm in [alarm for alarm in alike if alarm.id in marked] or alike[:1]:
@@ -199,18 +200,13 @@ def _response(incident: Incident) -> Iterator[Block]:
         yield from _duty(checklist.guidance, alike[0], incident)
 
 
-def _steps(guidance: Guidance, ticks: Mapping[str, Entry] | None, incident: Incident) -> Iterator[Block]:
-    """Only an alarm's steps can be ticked."""
+def _steps(guidance: Guidance, ticks: Mapping[str, Entry], incident: Incident) -> Iterator[Block]:
     yield from (Text(caution, "warning") for caution in worded.cautions(guidance))
     if not (procedure := guidance.procedure):
         yield Text(worded.absence(guidance))
         return
-    count = None
-    if ticks is not None:
-        steps, skipped = len(procedure.steps), sum(tick.kind == STEP_SKIPPED for tick in ticks.values())
-        count = Phrase(
-            "incident.ticked", steps=steps, done=len(ticks) - skipped, skipped=skipped, left=steps - len(ticks)
-        )
+    steps, skipped = len(procedure.steps), sum(tick.kind == STEP_SKIPPED for tick in ticks.values())
+    count = Phrase("incident.ticked", steps=steps, done=len(ticks) - skipped, skipped=skipped, left=steps - len(ticks))
     yield Text(Joined([count, worded.section_name(procedure)], " "))
     yield from worded.step_blocks(procedure, incident.site, ticks)
 

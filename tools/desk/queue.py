@@ -16,6 +16,7 @@ from tools.context import Services
 from tools.desk.alarm_groups import Group, grouped
 from tools.desk.alarm_load import FLOOD_WINDOW, STALE_AFTER, Burst, chatter, floods, is_stale
 from tools.desk.checklists import MARKS
+from tools.desk.emergencies import EMERGENCY, EMERGENCY_CLOSED, open_emergencies
 from tools.desk.logbook import ENTRY, NOTE, Entry
 from tools.sites.alarms import Alarm, Alarms
 from tools.sites.site import Snapshot
@@ -59,6 +60,10 @@ class QueueState:
     urgent: Sequence[Alarm]
     """The grave ones that have been announced and not acknowledged, the latest news first."""
     is_ringing: bool
+    grave: Sequence[Group]
+    """All that are open or in hand, listed or not, in the order of their cards."""
+    emergencies: Sequence[Entry]
+    """Those that were reported in words and are not closed, newest first."""
 
 
 class AlarmQueue:
@@ -115,11 +120,15 @@ class AlarmQueue:
             self._urgent = [alarm.id for alarm in urgent]
             self._unsilenced = self._unsilenced.union(grave).intersection(self._urgent)
             groups, is_ringing = self._groups, bool(self._unsilenced)
+        new, emergencies = {alarm.id for alarm in urgent}, []
+        groups = sorted(groups, key=lambda group: not _is_new(group, new))
+        with suppress(UserError):  # Alarms are shown whatever is wrong with the logbook.
+            emergencies = open_emergencies(self._logbook)[:most]
         recent = site.alarms.between(site.now - LONGEST_FLOOD, None)
         old = (group for group in groups if not group.open and site.now - group.latest.at >= STALE_AFTER)
         return QueueState(
             site=site,
-            cards=self._cards(groups, most, site, {alarm.id for alarm in urgent}, recent),
+            cards=self._cards(groups[:most], site, new, recent),
             unlisted=max(0, len(groups) - most),
             in_hand=sum(len(group.alarms) - len(group.open) for group in groups),
             long_in_hand=[alarm.id for group in old for alarm in group.alarms],
@@ -128,6 +137,8 @@ class AlarmQueue:
             news=news,
             urgent=urgent,
             is_ringing=is_ringing,
+            grave=[group for group in groups if group.first.is_grave],
+            emergencies=emergencies,
         )
 
     def review_steps(self) -> bool:
@@ -164,6 +175,18 @@ class AlarmQueue:
                 raise problem("alarms_changed")
             self._let_go(closing, account)
 
+    def close_emergency(self, emergency: Entry, account: str = "") -> None:
+        """One that has steps left needs an account of why."""
+        self._access.needs_supervisor([], changes_site=True)  # A viewer may not.
+        if not account.strip() and not self._checklists.of(emergency, self._lookout.last.site).is_closed:
+            raise problem("steps_left")
+        with self._logbook.at_one_stroke():
+            if all(entry.id != emergency.id for entry in open_emergencies(self._logbook)):
+                raise problem("entry_closed")
+            about = {EMERGENCY: emergency.id}
+            text = account.strip() or emergency.text
+            self._logbook.append(EMERGENCY_CLOSED, text, camera=emergency.camera, closes=emergency.id, data=about)
+
     def _let_go(self, alarms: Sequence[Alarm], account: str = "") -> None:
         with self._logbook.at_one_stroke():
             for alarm in alarms:
@@ -184,11 +207,7 @@ class AlarmQueue:
                     scratch.write_text(json.dumps(sorted(unclosed)), encoding="utf-8")
                 self._saved = unclosed
 
-    def _cards(self, groups: list[Group], most: int, site: Snapshot, new: set[str], recent: list[Alarm]) -> list[Card]:
-        def is_new(group: Group) -> bool:
-            return group.first.is_grave and any(alarm.id in new for alarm in group.open)
-
-        shown = sorted(groups, key=lambda group: not is_new(group))[:most]
+    def _cards(self, shown: list[Group], site: Snapshot, new: set[str], recent: list[Alarm]) -> list[Card]:
         chattering = {(burst.camera, burst.type) for burst in chatter(recent) if burst.end > site.now - FLOOD_WINDOW}
         notes: dict[str, list[Entry]] = {}
         with suppress(UserError):  # Alarms are shown whatever is wrong with the logbook.
@@ -196,7 +215,7 @@ class AlarmQueue:
         return [
             Card(
                 group=group,
-                is_new=is_new(group),
+                is_new=_is_new(group, new),
                 is_muted=site.camera_of(group.first.id).silences(group.first),
                 is_chatter=(group.first.camera, group.first.types[0]) in chattering,
                 is_stale=any(is_stale(alarm, site.now) for alarm in group.open[:1]),
@@ -213,6 +232,10 @@ class AlarmQueue:
         for entry in self._logbook.entries(ENTRY, NOTE, alarms=keys):
             notes.setdefault(keys[str(entry.alarm)], {}).setdefault(entry.text, entry)
         return {key: list(by_text.values()) for key, by_text in notes.items()}
+
+
+def _is_new(group: Group, new: set[str]) -> bool:
+    return group.first.is_grave and any(alarm.id in new for alarm in group.open)
 
 
 def _among(ids: Iterable[str], alarms: Alarms) -> list[Alarm]:
