@@ -137,7 +137,7 @@ def test_an_open_checklist_leaves_every_grave_card_in_view(operator):
 
 def test_a_reported_emergency_has_a_card_with_its_steps_until_it_is_closed(operator, tmp_path):
     rules = tmp_path / "rules.md"
-    rules.write_text("# Rules\n\n## Injuries\n\n1. Call the nurse on 2911.\n2. File an injury report within 4 hours.\n")
+    rules.write_text("# Rules\n\n## Injury response\n\n1. Call the nurse on 2911.\n2. File a report within 4 hours.\n")
     operator.drop(rules)
     call = Call("report_emergency", {"cameras": ["cam-04"], "description": "a driver is injured"})
     for _ in range(2):

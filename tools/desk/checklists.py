@@ -58,8 +58,8 @@ class Checklists:
         else:
             later = self._logbook.entries(*MARKS, since=subject.at - CLOCK_SLACK)
             marks = [mark for mark in later if mark.data.get(EMERGENCY) == subject.id]
-            advice = advice_for(Emergency.of(subject), self._procedures, site, language_of(subject.text))
-            guidance = advice.as_one()
+            emergency = Emergency.of(subject)  # Its own language keeps the ticks when the window's changes.
+            guidance = advice_for(emergency, self._procedures, site, language_of(subject.text)).as_one(emergency)
         steps = guidance.procedure.steps if guidance.procedure else []
         latest = {entry.data["step"]: entry for entry in reversed(marks)}
         ticks = {s.key: entry for s in steps if (entry := latest.get(s.key)) and entry.kind != STEP_REOPENED}

@@ -49,9 +49,9 @@ class Advice:
     elsewhere: list[Procedure]
     """Where the report does not tell its kind: the site's procedures for each, to choose from."""
 
-    def as_one(self) -> Guidance:
+    def as_one(self, emergency: Emergency) -> Guidance:
         """For a single checklist, in which each procedure is a group of steps."""
-        first = self.guidance[0] if self.guidance else Guidance(Use(EMERGENCY))
+        first = self.guidance[0] if self.guidance else Guidance(Use([*emergency.kinds(), EMERGENCY][0]))
         parts = [*(each.procedure for each in self.guidance if each.procedure), *self.first_aid.values()]
         if not parts:
             return first
