@@ -20,7 +20,7 @@ from tools.desk.emergencies import EMERGENCY, HARMS, HAZARDS, Emergency, advice_
 from tools.desk.kept_procedures import Use
 from tools.desk.logbook import Entry
 from tools.desk.procedures import Guidance
-from tools.desk.unfinished import emergency_of, graver_news, most_pressing, unfinished_alarms
+from tools.desk.unfinished import graver_news, most_pressing, unfinished_alarms
 from tools.sites.alarms import Alarm, open_and_grave_first
 
 Topic = Literal["steps", "contact", "deadline"]
@@ -80,7 +80,7 @@ def _incident(
             news = graver_news(recalled[0], context)
             return news if news and fits(news) else recalled[0]
         if not (recalled or cameras or types) and isinstance(pressing := most_pressing(context), Entry):
-            return emergency_of(pressing)
+            return Emergency.of(pressing)
         # Several types are a question about each of them in general.
         unfinished = [g.first for g in unfinished_alarms(context) if fits(g.first) and len(types or ()) < 2]
         if unfinished or recalled:

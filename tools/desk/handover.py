@@ -23,7 +23,7 @@ from tools.desk.logbook import ENTRY, HANDOVER_ACCEPTED, NOTE, NOTE_CLOSED, SIGN
 from tools.desk.people import person
 from tools.desk.queue import ALARM_CLOSED
 from tools.desk.reminders import Reminders
-from tools.desk.unfinished import guidance_for, unfinished_alarms
+from tools.desk.unfinished import unfinished_alarms
 from tools.sites.alarms import Alarm, open_and_grave_first
 
 MOST_SINGLE_ALARMS, MOST_IN_DETAIL = 40, 20
@@ -105,9 +105,11 @@ class Handover:
     def _open_emergency(self, entry: Entry, in_detail: bool) -> _Unfinished:
         site = self._site
         name = Joined([entry_text(entry, site), self._time(entry.at)], " · ")
-        found = [each.procedure for each in guidance_for(entry, self._context)] if in_detail else []
-        deadlines = [pair for each in found for pair in self._services.procedures.due(each, entry.at, site)]
-        return _Unfinished(name, Phrase(f"log_kind.{EMERGENCY}"), deadlines=deadlines)
+        state = Phrase(f"log_kind.{EMERGENCY}")
+        if not in_detail:
+            return _Unfinished(name, state)
+        checklist = self._services.checklists.of(entry, site)
+        return _Unfinished(name, state, checklist.left, checklist.deadlines)
 
     def _grave_alarm(self, group: Group, in_detail: bool) -> _Unfinished:
         name: object = alarm_line(group.first, self._site)

@@ -5,9 +5,8 @@ from operator import attrgetter
 from tools.context import Context
 from tools.desk.alarm_groups import Group, grouped
 from tools.desk.checklists import MARKS
-from tools.desk.emergencies import Emergency, advice_for, open_emergencies
+from tools.desk.emergencies import open_emergencies
 from tools.desk.logbook import Entry
-from tools.desk.procedures import Guidance
 from tools.sites.alarms import Alarm, gravity_of
 
 
@@ -39,11 +38,3 @@ def graver_news(spoken_of: Alarm, context: Context) -> Alarm | None:
     bar = gravity_of(spoken_of.types[0]) if any(spoken_of in group.alarms for group in groups) else 0
     news = (group.first for group in groups if group.latest.id not in context.focus.grave_then)
     return next((alarm for alarm in news if gravity_of(alarm.types[0]) > bar), None)
-
-
-def emergency_of(entry: Entry) -> Emergency:
-    return Emergency(entry.text, (entry.camera,) if entry.camera else (), entry.at)
-
-
-def guidance_for(entry: Entry, context: Context) -> list[Guidance]:
-    return advice_for(emergency_of(entry), context.services.procedures, context.site, context.language).guidance
