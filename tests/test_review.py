@@ -175,3 +175,12 @@ def test_time_that_is_lost_twice_over_counts_once():
 def test_it_is_asked_for_in_plain_words(talk, line):
     [call] = talk.say(line).calls
     assert call.tool == "get_review" and call.arguments["since"]
+
+
+def test_alarms_closed_singly_and_at_one_stroke_are_all_timed(chat):
+    assistant = chat.assistant
+    raised = assistant.site.add_alarms([("cam-07", "person", assistant.logbook.now())] * 3)
+    names = [alarm.id for alarm in raised]
+    for alarms in (names[:1], names[1:]):
+        chat.confirm(assistant.act(chat.id, Call("acknowledge_alarms", {"alarms": alarms}), "pressed"))
+    assert assistant.audit.closings(assistant.site.id, None).keys() == set(names)

@@ -188,12 +188,20 @@ class Audit:
 
     def closings(self, site: str, start: datetime | None) -> dict[str, datetime]:
         """When each alarm was last taken off the open list."""
-        statement = """
-            SELECT value ->> '$.change.target', at FROM records, json_each(body, '$.outcomes')
-            WHERE site = ? AND event = 'finished' AND at >= ? AND at < ? AND value ->> 'status' = 'applied'
-            AND value ->> '$.change.field' = 'status' AND value ->> '$.change.before' = 'open' ORDER BY at"""
-        rows = self._database.rows(statement, site, *_bounds(start, None))
-        return {alarm: datetime.fromisoformat(at) for alarm, at in rows}
+
+        def part(path: str) -> str:
+            return f"iif(value IS NULL, body ->> '$.outcomes[0].{path}', value ->> '$.{path}')"
+
+        # Most records have one outcome, and reading it in place takes half the time of json_each.
+        statement = f"""
+            SELECT json_group_object(target, at) FROM (
+                SELECT {part("change.target")} AS target, at FROM records
+                LEFT JOIN json_each(iif(json_array_length(body, '$.outcomes') > 1, body, NULL), '$.outcomes')
+                WHERE site = ? AND event = 'finished' AND at >= ? AND at < ? AND {part("status")} = 'applied'
+                AND {part("change.field")} = 'status' AND {part("change.before")} = 'open' ORDER BY at
+            )"""
+        [(found,)] = self._database.rows(statement, site, *_bounds(start, None))
+        return {alarm: datetime.fromisoformat(at) for alarm, at in json.loads(found).items()}
 
     def proposals(self) -> set[str]:
         return {row[0] for row in self._database.rows("SELECT json_extract(body, '$.proposal') FROM records")}

@@ -31,7 +31,7 @@ class Tally:
 
     @cached_property
     def closed(self) -> int:
-        return sum(alarm.status != "open" for alarm in self.alarms)
+        return len([alarm for alarm in self.alarms if alarm.status != "open"])
 
     @property
     def false_percent(self) -> int | None:
@@ -44,7 +44,7 @@ class Tally:
 
     @cached_property
     def timed(self) -> list[float]:
-        return sorted(wait for alarm in self.alarms if (wait := self.waits.get(alarm.id)) is not None)
+        return sorted([wait for alarm in self.alarms if (wait := self.waits.get(alarm.id)) is not None])
 
     @property
     def median_minutes(self) -> float | None:

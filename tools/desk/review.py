@@ -1,9 +1,9 @@
 """Gathering what a review tells, from the site's alarms, the audit record and the record of downtime."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from functools import cached_property
 
 from knowledge.base.wording import problem
@@ -74,6 +74,15 @@ class Review:
     @cached_property
     def by_camera(self) -> dict[str, Tally]:
         return self.period.tally.by(lambda alarm: [alarm.camera])
+
+    @cached_property
+    def hourly(self) -> list[Counter[tuple[date, int]]]:
+        """How many alarms went off on each day and in each hour of the site's clock; and how many false ones."""
+        zone, tally = self.site.now.tzinfo, self.period.tally
+        return [
+            Counter([((at := alarm.at.astimezone(zone)).date(), at.hour) for alarm in alarms])
+            for alarms in (tally.alarms, tally.false)
+        ]
 
     @cached_property
     def wolves(self) -> dict[str, Tally]:
@@ -153,8 +162,9 @@ class Review:
         site, services = self.site, self._services
         since, _ = audit_period(self._earliest, None, site)
         pinned = site.now if stands_still(site) else None
+        alarms = site.alarms.by_id
         return {
             name: max(0, ((pinned or closed) - alarm.at).total_seconds() / 60)
             for name, closed in services.audit.closings(services.site.id, since).items()
-            if (alarm := site.alarms.by_id.get(name)) and alarm.status != "open"
+            if (alarm := alarms.get(name)) and alarm.status != "open"
         }

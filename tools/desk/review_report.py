@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from datetime import date, datetime, timedelta
+from datetime import date, timedelta
 from typing import Literal
 
 from knowledge.base.wording import Joined, Phrase
@@ -129,25 +129,30 @@ def _over_time(review: Review) -> Chart:
     unit: Literal["day", "week", "month"]
     unit = "day" if length <= LONGEST_BY_DAY else "week" if length <= LONGEST_BY_WEEK else "month"
 
-    def first_day(moment: datetime) -> date:
-        day = moment.astimezone(zone).date()
+    def first_day(day: date) -> date:
         return day if unit == "day" else day - day.weekday() * DAY if unit == "week" else day.replace(day=1)
 
     moments = [*(review.start + number * DAY for number in range(length.days + 1)), review.end]
     shape = "%Y-%m" if unit == "month" else "%m-%d"
-    days = {first_day(min(moment, review.end - timedelta(seconds=1))) for moment in moments}
-    tallies = review.period.tally.by(lambda alarm: [first_day(alarm.at)])
-    return _columns(f"by_{unit}", {day: f"{day:{shape}}" for day in sorted(days | tallies.keys())}, tallies)
+    days = {first_day(min(moment, review.end - timedelta(seconds=1)).astimezone(zone).date()) for moment in moments}
+    alarms, false = (_summed(counts, lambda day, _: first_day(day)) for counts in review.hourly)
+    return _columns(f"by_{unit}", {day: f"{day:{shape}}" for day in sorted(days | alarms.keys())}, alarms, false)
 
 
 def _by_hour(review: Review) -> Chart:
-    zone = review.site.now.tzinfo
-    tallies = review.period.tally.by(lambda alarm: [alarm.at.astimezone(zone).hour])
-    return _columns("by_hour", {hour: f"{hour:02}" for hour in range(24)}, tallies)
+    alarms, false = (_summed(counts, lambda _, hour: hour) for counts in review.hourly)
+    return _columns("by_hour", {hour: f"{hour:02}" for hour in range(24)}, alarms, false)
 
 
-def _columns[K: Hashable](title: str, labels: dict[K, str], tallies: dict[K, Tally]) -> Chart:
-    points = [_point(label, tallies.get(key, Tally([], {}))) for key, label in labels.items()]
+def _summed[K: Hashable](hourly: Counter[tuple[date, int]], key_of: Callable[[date, int], K]) -> Counter[K]:
+    sums = Counter[K]()
+    for (day, hour), count in hourly.items():
+        sums[key_of(day, hour)] += count
+    return sums
+
+
+def _columns[K: Hashable](title: str, labels: dict[K, str], alarms: Counter[K], false: Counter[K]) -> Chart:
+    points = [Point(label, alarms[key], part=false[key]) for key, label in labels.items()]
     return Chart(points, title=Phrase(f"review.{title}"), shape="columns", legend=LEGEND)
 
 
