@@ -367,6 +367,13 @@ def test_shiftmate_keeps_the_mute_of_a_system_without_one_and_no_clock_lengthens
     assert listed(desk) == []
 
 
+def test_cancelling_an_outage_that_has_started_meanwhile_ends_it(desk):
+    off(desk)
+    warned_of = desk.promises.coming()[0].change.setting
+    wait(desk, 61)
+    assert lines_of(desk.ask("end_change", picked=[warned_of])) == ["cam-1: monitoring back on"]
+
+
 def test_mutes_of_types_stand_apart_and_unmuting_lifts_all_until_it_is_undone(desk):
     proposal = desk.ask("mute_cameras", cameras=[CAMERA], minutes=20, types=["vehicle", "person"])
     assert ([change.types for change in proposal.preview.shown], proposal.warnings) == ([["person", "vehicle"]], [])

@@ -107,4 +107,6 @@ def test_a_notice_between_a_line_and_its_reply_does_not_take_the_flag(operator):
     line.id = 1
     answer = Reply.saying("All is well.", "en", trace=[Step(name="read", milliseconds=1)])
     operator.window.chat.transcript.show_messages([line, Reply.saying("Saved.", "en"), answer])
-    assert [operator.reads(button.parentWidget()).strip() for button in buttons(operator)] == ["All is well."]
+    assert [operator.reads(button.parentWidget().parentWidget()).strip() for button in buttons(operator)] == [
+        "All is well."
+    ]
