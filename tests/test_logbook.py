@@ -187,7 +187,9 @@ def test_entries_alarms_and_changes_are_one_log(restart):
     assert {kind for kind, _ in found(chat, words=alarm.id)} == {"entry", "change", "alarm"}
     assert {kind for kind, _ in found(chat, cameras=[alarm.camera], since=alarm.at)} == {"entry", "change", "alarm"}
     assert [kind for kind, _ in found(chat, words="moths")] == ["change", "alarm"]
-    assert found(chat, words="사일로의 민감도를") == [("change", "Resin Silo: sensitivity 60 → 70")]
+    assert found(chat, words="사일로의 민감도를") == [
+        ("change", "Resin Silo: sensitivity 60 → 70 · “resin silo sensitivity 70”")
+    ]
     assert [kind for kind, _ in found(chat, sort="people")] == ["signed_in"]
     assert {kind for kind, _ in found(chat, until=at(1, 11, 59))} == {"alarm"}
     assert found(chat, words="proposal") == []
