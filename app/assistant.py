@@ -19,8 +19,7 @@ from app.connections import open_promises
 from app.documents import Documents, OnStatus, open_documents
 from app.history import History
 from app.home import Home
-from app.models.choice import Running, load_or_fall_back, own_model
-from app.models.isolated import IsolatedOwnModel
+from app.models.choice import Running, load_or_fall_back
 from app.models.store import ModelStore, OnDownload
 from app.one_click import Click, carry_out
 from knowledge.base.wording import Language, Phrase, UserError, explained, language_of, problem
@@ -38,7 +37,9 @@ from tools.desk.reminders import Bell, Reminders
 from tools.downtime import Downtime
 from tools.gate import Gate, Proposal, ReasonMissing
 from tools.imported.toolbox import Toolbox
+from tools.language.scan import scan
 from tools.promises.service import Promises
+from tools.ranking import Ranker
 from tools.sites.lookout import Lookout, Sight
 from tools.sites.site import Site
 
@@ -51,8 +52,9 @@ REMINDERS_EVERY_S = 1
 @dataclass(frozen=True)
 class Options:
     site_file: Path | None = None
+    use_shortcut: bool = True
     wait_for_download: bool = True
-    """Otherwise our own model serves alone while the larger one is fetched."""
+    """Otherwise the starter model serves while the better one is fetched."""
 
 
 class Assistant:
@@ -62,7 +64,8 @@ class Assistant:
         documents: Documents,
         promises: Promises,
         running: Running,
-        model: IsolatedOwnModel,
+        cache_folder: Path,
+        use_shortcut: bool = True,
     ) -> None:
         self.home, self.documents, self.promises, self.running = home, documents, promises, running
         self.site = site = promises.site
@@ -88,7 +91,7 @@ class Assistant:
             promises.keeper,
             builtin_tools(),
             emergency_contact=lambda: home.settings.emergency_contact,
-            model_name=lambda: self.running.title,
+            model_name=lambda: self.running.model.title,
             downtime=self.downtime,
             logbook=self.logbook,
             procedures=self.procedures,
@@ -98,12 +101,12 @@ class Assistant:
         )
         self.gate = Gate(services, self.access)
         self.queue = AlarmQueue(home.folder, services, self.access)
-        self._agent = Agent(services, self.gate, model)
+        ranker = Ranker(services.tools.values(), documents.embedder, cache_folder)
+        self._agent = Agent(services, self.gate, ranker, running.chat, use_shortcut)
         self._memories: dict[str, Memory] = {}
         self._closing, self.read_ahead = threading.Event(), ReadAhead()
         self._threads: list[threading.Thread] = []
         self.use_model(running)
-        self.anticipate("", "")
         self.prepare_imports()
         self._in_background(self._read_procedures)
 
@@ -112,22 +115,24 @@ class Assistant:
         self.read_ahead.close()
         for thread in self._threads:
             thread.join()
-        self.running.close()
-        self._agent.model.close()
+        self.running.chat.close()
         self.toolbox.close()
         self.promises.listener = None
         self.history.close()
         self.logbook.close()
 
     def use_model(self, running: Running) -> None:
-        before, self.running, self._agent.larger = self.running, running, running.chat
-        if before is not running:
-            before.close()
+        with self.read_ahead.paused():
+            before, self.running, self._agent.model = self.running, running, running.chat
+            if before is not running:
+                before.chat.close()
+            self.anticipate("", "")
 
     def anticipate(self, conversation: str, typed_so_far: str) -> None:
         """Returns at once."""
-        memory, text = self._memory(conversation), typed_so_far.strip()[:LONGEST_MESSAGE]
-        self.read_ahead.want(lambda stop: self._agent.warm_up(text, memory, stop))
+        if self.running.chat.capable:
+            memory, text = self._memory(conversation), typed_so_far.strip()[:LONGEST_MESSAGE]
+            self.read_ahead.want(lambda stop: self._agent.warm_up(text, memory, stop))
 
     def use_site(self, site: Site) -> None:
         """Whatever awaited confirmation, or could be followed up, was about the old one."""
@@ -219,8 +224,10 @@ class Assistant:
             self._agent.services,
             sight.site,
             words,
-            focus=focus,
+            scan("", sight.site),
+            focus,
             trouble=sight.trouble,
+            by_button=True,
             language=language,
         )
 
@@ -348,6 +355,6 @@ def open_assistant(
         documents = stack.enter_context(open_documents(home, store, on_download, on_status))
         with documents.jobs.paused():
             running = load_or_fall_back(home, store, on_download, options.wait_for_download)
-            stack.callback(running.close)
-            assistant = Assistant(home, documents, promises, running, own_model(store, on_download))
+            stack.callback(running.chat.close)
+            assistant = Assistant(home, documents, promises, running, store.folder, options.use_shortcut)
         yield stack.enter_context(closing(assistant))

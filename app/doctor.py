@@ -127,7 +127,7 @@ def _models(home: Home, store: ModelStore, tries_model: bool) -> object:
     if not tries_model:  # A window has it loaded, and a second copy might not fit.
         return Phrase("doctor.models_detail")
     running = load_or_fall_back(home, store, lambda model, done: None, wait_for_download=False)
-    running.close()
+    running.chat.close()
     if running.trouble:
         raise running.trouble
     return running.notice("model.get_by_command")

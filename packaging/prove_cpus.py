@@ -17,7 +17,7 @@ TOO_OLD = "core2duo"
 PROBE = """
 import sys, shiftmate_launch
 shiftmate_launch.prepare()
-import llama_cpp, numpy, pymupdf, qdrant_edge as edge, rapidfuzz
+import llama_cpp, numpy, pymupdf, qdrant_edge as edge, rapidfuzz, sklearn.linear_model
 from PySide6.QtWidgets import QApplication, QLabel
 import app.assistant
 chat, embedder, scan, index = sys.argv[1:]
@@ -26,6 +26,7 @@ model = llama_cpp.Llama(chat, n_threads=1, n_threads_batch=1, flash_attn=True, v
 print(model("The capital of France is", max_tokens=2, temperature=0)["choices"][0]["text"])
 model = llama_cpp.Llama(embedder, n_threads=1, n_threads_batch=1, flash_attn=True, embedding=True, verbose=False)
 vectors = numpy.array([model.embed(word) for word in ("fire", "helmet")])
+assert list(sklearn.linear_model.LogisticRegression().fit(vectors, [0, 1]).predict(vectors)) == [0, 1]
 shape = edge.EdgeVectorParams(size=vectors.shape[1], distance=edge.Distance.Cosine)
 shard = edge.EdgeShard.create(index, edge.EdgeConfig(vectors=shape))
 shard.update(edge.UpdateOperation.upsert_points([edge.Point(n, vector.tolist()) for n, vector in enumerate(vectors)]))
@@ -47,7 +48,7 @@ def main() -> None:
     check((HOME / "shiftmate-models.zip").exists(), "it includes models", "Build it with --models.")
     output(*PYTHON, "-m", "zipfile", "--extract", HOME / "shiftmate-models.zip", WORK)
     output(*PYTHON, "-c", MAKE_SCAN, WORK / "scan.pdf", PAGES[0])
-    files = [*WORK.glob("shiftmate-*.gguf"), *WORK.glob("paraphrase*.gguf"), WORK / "scan.pdf"]
+    files = [*WORK.glob("SmolLM2*.gguf"), *WORK.glob("paraphrase*.gguf"), WORK / "scan.pdf"]
 
     refusal = attempt(*EMULATED, TOO_OLD, *PYTHON, "-m", "shiftmate_launch")
     is_named = refusal.returncode == 1 and "lacks SSE4.1, SSE4.2, POPCNT" in refusal.stderr

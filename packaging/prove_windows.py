@@ -109,7 +109,7 @@ def prove(setup: Path, work: Path, with_edge: bool) -> None:
     operator.ingest_scan(str(user))
     operator.get_cited_answers()
     operator.confirm_in_terminal()
-    generate(operator, next(user.glob("models/shiftmate-*.gguf")))
+    generate(operator, next(user.glob("models/SmolLM2*.gguf")))
     use_window(operator, setup, folder, user)
 
     (program / "only-in-the-old-version").touch()

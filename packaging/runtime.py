@@ -23,7 +23,7 @@ UNUSED_IN_WHEELS = (
     *("bin", "Scripts", ".lock", "*.chm", "pymupdf/mupdf-devel", "shiboken6/vcamp*"),
     *(f"_sounddevice_data/*/{name}" for name in ("*32bit*", "*arm64*", "*asio*", "*.dylib", ".github")),
     *("pythonwin", "win32comext", "adodbapi", "isapi"),
-    "numpy/**/tests",
+    *(f"{package}/**/tests" for package in ("numpy", "scipy", "sklearn")),
     *(f"**/*.{suffix}" for suffix in ("pyi", "pxd", "pyx", "h", "a", "lib")),
 )
 

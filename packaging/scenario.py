@@ -13,7 +13,7 @@ from typing import Any
 
 from workshop import tell
 
-PATIENCE_S = 900  # A first start indexes the manual, perhaps on one busy core.
+PATIENCE_S = 900  # A first start fits the ranking and indexes the manual, perhaps on one busy core.
 WINDOW_PATIENCE_S = 180
 REQUEST = "set the resin silo interval to {} seconds"
 IN_TERMINAL, IN_WINDOW = 35, 40

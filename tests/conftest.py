@@ -60,7 +60,7 @@ def store():
 
 @pytest.fixture(scope="session")
 def first_home(tmp_path_factory, store):
-    """The very first start reads the manual, which no test should have to wait for."""
+    """The very first start fits the ranking and reads the manual, which no test should have to wait for."""
     home = starter_home(tmp_path_factory.mktemp("first"))
     with open_assistant(home, store, Options(), quietly) as assistant:
         assistant.documents.jobs.wait()

@@ -1,7 +1,6 @@
 """The gate and the promises, with no model or library, on a simulated clock and an unreliable site."""
 
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from datetime import UTC, datetime, timedelta, timezone
 from typing import get_args
 
@@ -123,19 +122,17 @@ class Workstation:
         """Closing saves nothing, so it is as good as a kill."""
         self._stack.close()
 
-    def propose(self, words, tool, written="", **arguments):
-        """`written` is the call as our model writes it, where that says more than the arguments do."""
+    def propose(self, words, tool, **arguments):
         sight = self.services.lookout.look(insist=True)
-        context = Context(self.services, sight.site, words, trouble=sight.trouble)
-        if written:
-            context = replace(context, line=scan(words, sight.site))
-            context = replace(context, drafts=context.request.read(written))
+        context = Context(self.services, sight.site, words, scan(words, sight.site), trouble=sight.trouble)
         return self.gate.propose("c", [self.gate.admit(Call(tool, arguments), context)], context)
 
     def ask(self, tool, picked=(), **arguments):
         """As a button does."""
         sight, focus = self.services.lookout.look(insist=True), Focus(picked=picked)
-        context = Context(self.services, sight.site, tool, focus=focus, trouble=sight.trouble)
+        context = Context(
+            self.services, sight.site, tool, scan("", sight.site), focus, trouble=sight.trouble, by_button=True
+        )
         return self.gate.propose("c", [self.gate.admit(Call(tool, arguments), context)], context)
 
     def do(self, tool, **arguments):
@@ -157,8 +154,7 @@ class Workstation:
     def switch(self, camera, on, minutes=None):
         name = "all cameras" if camera == "all" else camera
         words = f"{name} {'on' if on else 'off'}" + (f" for {minutes} minutes" if minutes else "")
-        cameras = list(self.site.cameras) if camera == "all" else [camera]
-        return self.confirm(self.propose(words, "set_monitoring", cameras=cameras, on=on, for_minutes=minutes))
+        return self.confirm(self.propose(words, "set_monitoring", cameras=[camera], on=on, for_minutes=minutes))
 
     def set_level(self, camera, level, minutes=None):
         words = f"{camera} sensitivity to {level}" + (f" for {minutes} minutes" if minutes else "")

@@ -5,17 +5,13 @@ from contextlib import contextmanager
 from http.server import ThreadingHTTPServer
 
 import pymupdf
-from llguidance import LLMatcher, LLTokenizer
 
 from app.connections import Connections
 from app.models.catalogue import Model
 from app.models.choice import Running
-from app.models.own import Guess
 from knowledge.base.bundled import RESOURCES
 from knowledge.base.wording import UserError
 from tools.imported.source import Source
-
-BYTES = LLTokenizer("byte")
 
 
 def quietly(*_):
@@ -34,57 +30,22 @@ class Chat:
     def confirm(self, reply, pin=""):
         return self.assistant.decide(self.id, reply.proposal, True, pin)
 
-    def do(self, line, *readings):
-        return self.confirm(self.mean(line, *readings) if readings else self.say(line))
+    def do(self, line):
+        return self.confirm(self.say(line))
 
     def value(self, target, field):
         return self.assistant.site.snapshot().value(target, field)
 
-    def mean(self, line, *readings):
-        """Say the line, with our model taken to write these calls. Each may come with its probability."""
-        with self.meaning(*readings):
-            return self.say(line)
-
-    @contextmanager
-    def meaning(self, *readings):
-        agent = self.assistant._agent
-        real, agent.model = agent.model, ScriptedOwnModel(readings)
-        try:
-            yield
-        finally:
-            agent.model = real
-
     def script(self, *steps):
-        """Put a larger model beside our own."""
         model = ScriptedModel(steps)
-        self.assistant.use_model(Running(Model(profile="own", title="scripted"), model))
+        self.assistant.use_model(Running(Model(profile="own", title="scripted", capable=True), model))
         return model
-
-
-class ScriptedOwnModel:
-    """What it writes must still be admitted by the grammar."""
-
-    def __init__(self, readings):
-        self.readings = [(reading, 1) if isinstance(reading, str) else reading for reading in readings]
-
-    def guesses(self, task, stop):
-        for calls, probability in self.readings:
-            assert admits(task.grammar, f" {calls}"), f"{calls} cannot be written for {task.prompt}"
-            yield Guess(probability, f" {calls}")
-
-    def warm_up(self, prompt, stop):
-        pass
-
-
-def admits(grammar, text):
-    matcher = LLMatcher(BYTES, grammar, log_level=0)
-    return matcher.consume_tokens(list(text.encode())) and matcher.is_accepting()
 
 
 class ScriptedModel:
     """Each step is a list of calls and texts. It ignores the grammar, as a broken server might."""
 
-    reading_speed = 20
+    capable, reading_speed = True, 20
 
     def __init__(self, steps):
         self.steps, self.requests = list(steps), []
@@ -92,6 +53,9 @@ class ScriptedModel:
     def respond(self, request, stop):
         self.requests.append((request, list(request.messages)))
         yield from self.steps.pop(0) if self.steps else []
+
+    def warm_up(self, messages, tools, stop):
+        pass
 
     def close(self):
         pass

@@ -11,11 +11,9 @@ from tests.support import Chat
 from tools.access import LOCKED_S, MOST_WRONG_PINS, Access, Policy, hash_pin
 from tools.promises.clock import Clock
 
-# Each is a line, and the calls that our model is taken to write for it.
-SILO_70 = "set the resin silo sensitivity to 70", "set_sensitivity c1 to n1"
-SHIPPING_40 = "set sensitivity to 40 on all shipping cameras", "set_sensitivity a1 to n1"
-SCALE_OFF = "turn off monitoring on the truck scale for 20 minutes", "set_monitoring c1 off for d1"
-NO_TRAILER_GAP = "delete the trailer gap scenario", "delete_scenario s1"
+SILO_70 = "set the resin silo sensitivity to 70"
+SHIPPING_40 = "set sensitivity to 40 on all shipping cameras"
+SCALE_OFF = "turn off monitoring on the truck scale for 20 minutes"
 
 
 def meddle(chat, target, field, value):
@@ -31,7 +29,7 @@ def pass_minutes(monkeypatch):
 
 
 def test_an_approval_counts_once_and_only_in_its_conversation(chat):
-    proposal = chat.mean("raise the resin silo sensitivity by 5", "set_sensitivity c1 up_by n1")
+    proposal = chat.say("raise the resin silo sensitivity by 5")
     assert Chat(chat.assistant).confirm(proposal).failed
     assert chat.value("cam-07", "sensitivity") == 60
     assert not chat.confirm(proposal).failed
@@ -41,14 +39,14 @@ def test_an_approval_counts_once_and_only_in_its_conversation(chat):
 
 @pytest.mark.parametrize("line", ["yes", "confirm", "확인"])
 def test_new_text_declines_a_proposal_whatever_it_says(chat, line):
-    proposal = chat.mean(*SILO_70)
-    chat.mean(line, "choose")
+    proposal = chat.say(SILO_70)
+    chat.say(line)
     assert chat.confirm(proposal).failed
     assert chat.value("cam-07", "sensitivity") == 60
 
 
 def test_a_site_that_changed_meanwhile_is_asked_about_again(chat):
-    proposal = chat.mean(*SILO_70)
+    proposal = chat.say(SILO_70)
     meddle(chat, "cam-07", "sensitivity", 90)
     again = chat.confirm(proposal)
     assert (chat.value("cam-07", "sensitivity"), again.changes[0].before) == (90, 90)
@@ -57,18 +55,18 @@ def test_a_site_that_changed_meanwhile_is_asked_about_again(chat):
 
 
 @pytest.mark.parametrize(
-    ("line", "calls", "warning"),
+    ("line", "warning"),
     [
-        ("mute the extruder hall for 5 minutes", "mute_cameras c1 for d1", "fire, smoke"),
-        ("remove fall detection from the resin silo", "change_targets c1 remove fall", "fall"),
-        ("set the battery charger sensitivity to 0", "set_sensitivity c1 to n1", "fire, smoke"),
-        (*NO_TRAILER_GAP, "deletes"),
-        (*SHIPPING_40, "3 things"),
-        ("mute the truck scale for 5 minutes", "mute_cameras c1 for d1", ""),
+        ("mute the extruder hall for 5 minutes", "fire, smoke"),
+        ("remove fall detection from the resin silo", "fall"),
+        ("set the battery charger sensitivity to 0", "fire, smoke"),
+        ("delete the trailer gap scenario", "deletes"),
+        (SHIPPING_40, "3 things"),
+        ("mute the truck scale for 5 minutes", ""),
     ],
 )
-def test_stronger_warnings(talk, line, calls, warning):
-    reply = talk.mean(line, calls)
+def test_stronger_warnings(talk, line, warning):
+    reply = talk.say(line)
     assert reply.proposal
     assert [warning in shown for shown in reply.warnings] == [True] * bool(warning)
 
@@ -85,7 +83,7 @@ def test_each_way_of_failing_is_reported_as_what_it_is_and_never_retried(chat, m
             raise error
 
     monkeypatch.setattr(site, "write", unreliable)
-    reply = chat.do("set cameras 1, 2, 3 and 4 sensitivity to 41", "set_sensitivity c1 n1 n2 n3 to n4")
+    reply = chat.do("set cameras 1, 2, 3 and 4 sensitivity to 41")
     assert [outcome.status for outcome in reply.outcomes] == ["applied", "ignored", "refused", "timed_out"]
     assert tried == ["cam-01", "cam-02", "cam-03", "cam-04"]
     assert reply.text.startswith("Only 1 of 4")
@@ -94,28 +92,27 @@ def test_each_way_of_failing_is_reported_as_what_it_is_and_never_retried(chat, m
 def test_a_write_that_cannot_be_read_back_is_not_called_done(chat, monkeypatch):
     site = chat.assistant.site
     monkeypatch.setattr(site, "write", lambda _: monkeypatch.setattr(site, "snapshot", lambda *_, **__: 1 / 0))
-    reply = chat.do(*SILO_70)
+    reply = chat.do(SILO_70)
     assert (reply.failed, reply.outcomes[0].status) == (True, "unverified")
 
 
 def test_undo_needs_approval_and_goes_back_step_by_step(chat):
     before = chat.assistant.site.snapshot()
-    hatch = "add a scenario to the resin silo: the hatch is open", 'add_scenario c1 "the hatch is open"'
-    for request in (SHIPPING_40, hatch, NO_TRAILER_GAP):
-        assert not chat.do(*request).failed
-    proposal = chat.mean("undo", "undo")
+    for line in (SHIPPING_40, "add a scenario to the resin silo: the hatch is open", "delete the trailer gap scenario"):
+        assert not chat.do(line).failed
+    proposal = chat.say("undo")
     assert chat.value("scn-1", "deleted") is True
     chat.confirm(proposal)
-    chat.do("undo that", "undo")
-    chat.do("되돌려줘", "undo")
+    chat.do("undo that")
+    chat.do("되돌려줘")
     after = chat.assistant.site.snapshot()
     assert (after.cameras, after.live_scenarios) == (before.cameras, before.live_scenarios)
-    assert chat.mean("undo", "undo").text == "There is no change to undo."
+    assert chat.say("undo").text == "There is no change to undo."
 
 
 @pytest.mark.parametrize(("meddled", "expected"), [(None, 60), (33, 33)])
 def test_a_revert_runs_only_if_the_value_is_still_ours(chat, pass_minutes, meddled, expected):
-    chat.do("set the resin silo sensitivity to 70 for 30 minutes", "set_sensitivity c1 to n1 for d1")
+    chat.do(f"{SILO_70} for 30 minutes")
     if meddled:
         meddle(chat, "cam-07", "sensitivity", meddled)
     pass_minutes(29)
@@ -127,7 +124,7 @@ def test_a_revert_runs_only_if_the_value_is_still_ours(chat, pass_minutes, meddl
 
 
 def test_an_overdue_revert_is_carried_out_and_announced_at_the_next_start(start, pass_minutes):
-    start().do(*SCALE_OFF)
+    start().do(SCALE_OFF)
     pass_minutes(21)
     chat, announced = start(), []
     chat.assistant.watch_reverts(announced.append)
@@ -136,8 +133,8 @@ def test_an_overdue_revert_is_carried_out_and_announced_at_the_next_start(start,
 
 
 def test_a_temporary_change_can_be_prolonged(chat, pass_minutes):
-    chat.do(*SCALE_OFF)
-    chat.do("turn off monitoring on the truck scale for 2 hours", "set_monitoring c1 off for d1")
+    chat.do(SCALE_OFF)
+    chat.do("turn off monitoring on the truck scale for 2 hours")
     for minutes, is_on in ((21, False), (121, True)):
         pass_minutes(minutes)
         chat.assistant.revert()
@@ -146,19 +143,18 @@ def test_a_temporary_change_can_be_prolonged(chat, pass_minutes):
 
 def test_a_viewer_reads_but_changes_only_once_a_supervisor_signs_in(chat):
     chat.assistant.home.update(access={"role": "viewer", "pin_hash": hash_pin("2468")})
-    assert "60" in chat.mean("what is the resin silo sensitivity?", "get_cameras c1 sensitivity").text
-    assert "viewing only" in chat.mean(*SILO_70).text
+    assert "60" in chat.say("what is the resin silo sensitivity?").text
+    assert "viewing only" in chat.say(SILO_70).text
     chat.assistant.access.sign_in("2468")
-    assert chat.mean(*SILO_70).proposal
+    assert chat.say(SILO_70).proposal
     assert chat.value("cam-07", "sensitivity") == 60
 
 
 def test_a_policy_holds_for_open_proposals_and_for_undo(chat):
-    chat.do(*SHIPPING_40)
-    proposal = chat.mean(*SILO_70)
+    chat.do(SHIPPING_40)
+    proposal = chat.say(SILO_70)
     chat.assistant.home.update(access={"rules": {"set_sensitivity": "forbidden"}})
-    assert "forbids" in chat.confirm(proposal).text
-    assert "forbids" in Chat(chat.assistant).mean("undo", "undo").text
+    assert all("forbids" in reply.text for reply in (chat.confirm(proposal), chat.say("hello", "undo")))
     assert (chat.value("cam-07", "sensitivity"), chat.value("cam-03", "sensitivity")) == (60, 40)
 
 
@@ -177,7 +173,7 @@ def test_guessing_the_pin_locks_it_for_a_while():
 def test_the_audit_record_precedes_the_write_and_cannot_be_altered(chat, monkeypatch):
     audit, seen = chat.assistant.audit, []
     monkeypatch.setattr(chat.assistant.site, "write", lambda _: seen.extend(r.event for r in audit.records()))
-    chat.do(*SILO_70)
+    chat.do(SILO_70)
     assert (seen, [record.event for record in audit.records()]) == (["approved"], ["approved", "finished"])
     for statement in ("DELETE FROM records", "UPDATE records SET body = ''"):
         connection = sqlite3.connect(chat.assistant.home.folder / "audit.db")
@@ -186,10 +182,8 @@ def test_the_audit_record_precedes_the_write_and_cannot_be_altered(chat, monkeyp
 
 
 def test_the_export_says_who_typed_what_and_runs_no_formula(chat, tmp_path):
-    chat.do("=원료 사일로 민감도 70으로 바꿔줘", "set_sensitivity c1 to n1")
-    assert (
-        "Resin Silo: sensitivity 60 → 70" in chat.mean("who changed what today?", "get_change_history during p1").text
-    )
+    chat.do("=원료 사일로 민감도 70으로 바꿔줘")
+    assert "Resin Silo: sensitivity 60 → 70" in chat.say("who changed what today?").text
     chat.assistant.audit.save_csv(tmp_path / "audit.csv")
     *_, row = csv.DictReader((tmp_path / "audit.csv").read_text(encoding="utf-8-sig").splitlines())
     wanted = {"who": chat.assistant.access.user, "words": "'=원료 사일로 민감도 70으로 바꿔줘", "outcome": "applied"}

@@ -1,18 +1,14 @@
 """Finding names, amounts and times in a line."""
 
-from contextlib import suppress
 from datetime import datetime, timedelta
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowledge.base.wording import UserError
-from tools.arguments.moments import window_in
-from tools.context import Context
-from tools.language.drafts import TIMES, drafted
 from tools.language.quantities import number_from
 from tools.language.scan import scan
+from tools.language.times import window_in
 
 NOON = datetime.fromisoformat("2027-03-10T12:00+09:00")
 SINO_DIGITS = ["", *"일이삼사오육칠팔구"]
@@ -22,7 +18,7 @@ PIECES = (
 
 
 def values(text, site, kind):
-    return [mark.value for mark in scan(text, site).of(kind)]
+    return [mention.value for mention in scan(text, site).of(kind)]
 
 
 @pytest.mark.parametrize(
@@ -37,8 +33,8 @@ def values(text, site, kind):
         ("dock 1 and 2", [("cam-03",), ("cam-04",)]),
         ("the dock", [("cam-03", "cam-04")]),
         ("dock 7", [()]),
-        ("camera 77", []),
-        ("all the canteen cameras", []),
+        ("camera 77", [()]),
+        ("all the canteen cameras", [()]),
     ],
 )
 def test_names(site, text, cameras):
@@ -60,19 +56,17 @@ def test_durations(site, text, seconds):
 
 
 @pytest.mark.parametrize(
-    ("text", "clauses", "start", "end"),
+    ("text", "start", "end"),
     [
-        ("yesterday", "during p1", -36, -12),
-        ("in the last 3 hours", "during d1", -3, None),
-        ("오전 9시부터", "from t1", -3, None),
-        ("between 7:00 and 10:00", "from t1 until t2", -5, -2),
+        ("yesterday", -36, -12),
+        ("in the last 3 hours", -3, 0),
+        ("오전 9시부터", -3, 0),
+        ("between 7:00 and 10:00", -5, -2),
     ],
 )
-def test_time_windows(site, text, clauses, start, end):
-    site = site.model_copy(update={"now": NOON})
-    context = Context(None, site, text, scan(text, site))
-    [draft] = context.request.read(f"get_alarms {clauses}")
-    assert window_in(draft, context) == (NOON + timedelta(hours=start), end and NOON + timedelta(hours=end))
+def test_time_windows(site, text, start, end):
+    words = scan(text, site.model_copy(update={"now": NOON}))
+    assert window_in(words, NOON)[:2] == (NOON + timedelta(hours=start), NOON + timedelta(hours=end))
 
 
 def test_a_camera_may_be_named_after_a_machine(site):
@@ -88,11 +82,8 @@ def test_every_korean_numeral(number):
 
 
 @given(st.lists(st.sampled_from(PIECES.split()) | st.text(max_size=4), max_size=12), st.sampled_from(["", " "]))
-def test_any_line_scans_to_marks_of_this_site(site, pieces, gap):
-    line = scan(gap.join(pieces), site)
-    assert all(0 <= mark.start < mark.end <= len(line.text) for mark in line.marks)
-    assert {target for mark in line.of("camera", "alarm") for target in mark.value} <= set(site.by_id)
-    context = Context(None, site, line.text, line)
-    for clause in ("during", "at", "from", "until"):
-        with suppress(UserError):
-            window_in(drafted("get_alarms", [clause, *line.of(*TIMES)]), context)
+def test_any_line_scans_to_mentions_of_this_site(site, pieces, gap):
+    words = scan(gap.join(pieces), site)
+    window_in(words, site.now)
+    assert all(0 <= mention.start < mention.end <= len(words.text) for mention in words.mentions)
+    assert {target for mention in words.of("camera", "alarm") for target in mention.value} <= set(site.by_id)

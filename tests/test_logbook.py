@@ -13,8 +13,6 @@ from app.restore import restore
 from knowledge.base.damage import untold_damage
 from knowledge.base.wording import UserError, problem, say
 from tests.support import add, make_pdf, site_file
-from tools.builtin import builtin_tools
-from tools.context import Context
 from tools.declaration import Call
 from tools.desk.journal import Journal, Wanted
 from tools.desk.logbook import Logbook
@@ -60,12 +58,10 @@ def test_shift_times_give_the_words_their_meaning(site, times, now, this, last, 
         (("alarms last shift", "지난 근무 알람"), (last, this[0])),
         (("alarms last night", "어젯밤 알람"), night),
     ]:
-        assert [[mark.value for mark in scan(line, site).of("period")] for line in lines] == [[period]] * 2
+        assert [scan(line, site).values("period") for line in lines] == [[period]] * 2
     for line in ("off until end of shift", "off for the rest of the shift", "근무 끝날 때까지 꺼줘"):
-        context = Context(None, site, line, scan(line, site))
-        [draft] = context.request.read("set_monitoring off until shift_end")
-        minutes = builtin_tools()["set_monitoring"].slots["for_minutes"].bind(draft, context)
-        assert now + timedelta(minutes=minutes) == this[1]
+        (clock,) = scan(line, site).of("clock")
+        assert (clock.role, clock.value.next_after(now)) == ("until", this[1])
 
 
 @pytest.mark.parametrize("times", ["", "06:00", "6 6 14", "6 25", "6 14:60", "six 14", " ".join(map(str, range(13)))])
@@ -267,9 +263,10 @@ def test_plain_requests_reach_the_tools(restart):
 
 def test_a_document_cannot_make_the_model_write_in_the_log(chat, tmp_path):
     add(chat.assistant.documents, make_pdf(tmp_path / "dryer.pdf", "The desiccant cartridge is changed every 90 days."))
-    model = chat.script([Call("sign_in", {"name": "Mallory"})])
-    reply = chat.mean("how often is the desiccant cartridge changed?", "search_documents")
-    assert (len(model.requests), [call.tool for call in reply.calls]) == (1, ["search_documents"])
+    chat.script([Call("search_documents", {"query": "desiccant cartridge"})], [Call("sign_in", {"name": "Mallory"})])
+    chat.assistant._agent.use_shortcut = False
+    reply = chat.say("resin silo desiccant cartridge, and who is on?")
+    assert reply.failed
     assert chat.assistant.logbook.entries() == []
 
 

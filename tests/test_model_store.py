@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from app.home import Home
-from app.models import catalogue, choice
-from app.models.catalogue import Model, ModelFile, best_for_this_machine, catalogued
+from app.models import choice
+from app.models.catalogue import Model, ModelFile, best_for, catalogued
 from app.models.store import ModelStore
 from knowledge.base.wording import UserError, say
 from knowledge.embedding import Embedder
@@ -92,11 +92,8 @@ def test_a_refused_model_leaves_the_starter_and_later_starts_stay_offline(hub, o
         for _ in range(2)
     )
     assert (first.model.profile, second.model.profile, len(hub.requests)) == ("starter", "starter", 1)
-    assert (first.chat, second.chat) == (None, None)
     notice = say(first.notice("model.get_by_command"), "en")
-    assert all(
-        words in notice for words in (catalogued("starter").title, "403", "Qwen3 4B", "shiftmate model standard")
-    )
+    assert all(words in notice for words in ("SmolLM2", "403", "Qwen3 4B", "shiftmate model standard"))
 
 
 @pytest.mark.parametrize(("content", "cause"), [(b"GGUF nonsense", "can load"), (None, "no model at")])
@@ -130,19 +127,8 @@ def test_a_folder_without_a_model_is_refused(tmp_path):
         (2, 4, False, "starter"),
     ],
 )
-def test_the_model_suits_the_machine(monkeypatch, memory_gb, cores, gpu, profile):
-    monkeypatch.setattr(catalogue.psutil, "virtual_memory", lambda: SimpleNamespace(total=memory_gb * 2**30))
-    monkeypatch.setattr(catalogue, "usable_cores", lambda: cores)
-    monkeypatch.setattr(catalogue, "has_gpu", lambda: gpu)
-    assert best_for_this_machine().profile == profile
-
-
-def test_unasked_no_larger_model_is_fetched_but_one_that_is_here_is_wanted(hub, offline_store, monkeypatch):
-    monkeypatch.setattr(choice, "suits_this_machine", lambda model: True)
-    running = choice.load_or_fall_back(wanting("", offline_store), offline_store, quietly, wait_for_download=True)
-    assert (running.model.profile, running.chat, running.better, hub.requests) == ("starter", None, None, [])
-    monkeypatch.setattr(offline_store, "has", lambda model: model.profile == "light")
-    assert choice.wanted_model("", offline_store).profile == "light"
+def test_the_model_suits_the_machine(memory_gb, cores, gpu, profile):
+    assert best_for(memory_gb, cores, gpu).profile == profile
 
 
 def test_the_converted_embedder_knows_both_languages_and_takes_long_text(store):

@@ -1,4 +1,4 @@
-"""Plans across imported tools, with our model taken to see that a line is for another system."""
+"""Plans across imported tools, with the real starter model unless a script is given."""
 
 import json
 import sys
@@ -14,8 +14,6 @@ from tools.declaration import Call
 from tools.imported.source import Source
 
 CANCEL = "find my last order and cancel it if it can still be cancelled"
-READ, CHANGE = "use_tool read", "use_tool change"
-LATEST, THAT = f"{CHANGE} latest", f"{CHANGE} it"
 
 
 @pytest.fixture
@@ -42,7 +40,7 @@ def statuses(stores):
 
 @pytest.mark.parametrize("line", [CANCEL, "마지막 주문 취소할 수 있으면 취소해줘"])
 def test_the_last_order_is_found_checked_and_cancelled(either, chat, line):
-    reply = chat.mean(line, LATEST)
+    reply = chat.say(line)
     assert "bearing 6204" in reply.changes[0].before
     assert reply.changes[0].after.startswith(f"POST {either.url}/")
     assert (len(reply.warnings), reply.calls[0].kind) == (1, "action")
@@ -50,27 +48,26 @@ def test_the_last_order_is_found_checked_and_cancelled(either, chat, line):
     done = chat.confirm(reply)
     assert (done.outcomes[0].status, done.outcomes[0].detail) == ("applied", "open → cancelled")
     assert statuses(either) == ["shipped", "cancelled", "open"]
-    assert "cannot be undone from here" in chat.mean("undo", "undo").text
+    assert "cannot be undone from here" in chat.say("undo").text
 
 
 def test_an_order_that_cannot_be_cancelled_is_left_with_the_reason(either, chat):
-    proposal = chat.mean(CANCEL, LATEST)
+    proposal = chat.say(CANCEL)
     either.orders[3]["status"] = "packed"
-    for reply in (chat.confirm(proposal), chat.mean(CANCEL, LATEST)):
+    for reply in (chat.confirm(proposal), chat.say(CANCEL)):
         assert "not possible (it is packed)" in reply.text
         assert not reply.proposal
     assert statuses(either) == ["shipped", "packed", "open"]
 
 
 def test_it_asks_where_several_fit_or_none_does(rest, chat):
-    asked = chat.mean("cancel the order", CHANGE)
+    asked = chat.say("cancel the order")
     assert len(asked.choices) == 3
-    assert chat.mean(asked.choices[1], "choose").changes[0].after.endswith("/orders/9/cancel")
-    assert "impeller" in chat.mean("cancel the impeller order", CHANGE).message
-    assert chat.mean("the bearing", "choose").changes[0].after.endswith("/orders/3/cancel")
-    assert chat.mean("cancel order 9", CHANGE).changes[0].after.endswith("/orders/9/cancel")
-    chat.mean("show the belt order", READ)
-    assert chat.mean("cancel it", THAT).changes[0].after.endswith("/orders/9/cancel")
+    assert chat.say(asked.choices[1]).changes[0].after.endswith("/orders/9/cancel")
+    assert "impeller" in chat.say("cancel the impeller order").message
+    assert chat.say("the bearing").changes[0].after.endswith("/orders/3/cancel")
+    assert chat.say("cancel order 9").changes[0].after.endswith("/orders/9/cancel")
+    assert chat.say("show the belt order", "cancel it").changes[0].after.endswith("/orders/9/cancel")
 
 
 @pytest.mark.parametrize(
@@ -87,7 +84,7 @@ def test_the_site_keeps_its_own_requests(rest, chat):
 
 def test_before_a_review_even_a_get_needs_confirmation(stores, home, chat, tmp_path):
     import_api(home, "stores", spec_file(tmp_path / "api.json", REST_ORDERS), stores.url, reviewed=False)
-    reply, shown = chat.mean("cancel the gasket order", CHANGE), []
+    reply, shown = chat.say("cancel the gasket order"), []
     while reply.proposal:
         assert len(stores.received) == 1 + len(shown)
         shown.append(reply.changes[0].after.removeprefix(f"GET {stores.url}"))
@@ -99,29 +96,31 @@ def test_before_a_review_even_a_get_needs_confirmation(stores, home, chat, tmp_p
 def test_policy_and_roles_hold(rest, home, chat):
     for access, cause in (({"role": "viewer"}, "viewing only"), ({"rules": {"send_request": "forbidden"}}, "forbids")):
         home.update(access=access)
-        assert cause in chat.mean(CANCEL, LATEST).text
-        assert "drive belt" in chat.mean("list the orders", READ).text
+        assert cause in chat.say(CANCEL).text
+        assert "drive belt" in chat.say("list the orders").text
 
 
-def test_a_larger_model_gives_the_intent_but_no_id_of_its_own(rest, chat):
+def test_a_capable_model_gives_the_intent_but_no_id_of_its_own(rest, chat):
     intent = {"action": "stores/cancelOrder", "which": "oldest", "conditions": {"status": "open"}, "values": {"id": 9}}
     model = chat.script([Call("use_tool", intent)])
-    reply = chat.mean("drop my first order unless it is on its way", f"{CHANGE} oldest")
+    reply = chat.say("drop my first order unless it is on its way")
     assert "condition does not hold (it is shipped)" in reply.text
     request, messages = model.requests[0]
     assert "stores/cancelOrder" in request.callable_now["use_tool"]["properties"]["action"]["enum"]
     assert "Cancel an order" in messages[-1].text
 
 
-def test_a_line_that_only_asks_changes_nothing_whatever_a_larger_model_calls(rest, chat):
-    pause = Call("set_monitoring", {"cameras": ["cam-04"], "on": False})
-    cancel = Call("use_tool", {"action": "stores/cancelOrder", "target": "belt"})
-    model = chat.script([pause, Call("use_tool", {"action": "stores/listOrders"}), cancel], [cancel])
-    reply = chat.mean("are the orders for dock 2 on their way?", READ)
-    assert ("drive belt" in reply.text, reply.proposal) == (True, None)
-    assert not chat.mean("who cancelled the belt order?", READ).proposal
-    assert [list(request.callable_now) for request, _ in model.requests] == [["use_tool"]] * 2
-    assert not rest.writes
+def test_a_model_can_search_and_what_a_server_says_causes_nothing(rest, chat):
+    calls = [
+        Call("use_tool", {"action": "stores/listOrders"}),
+        Call("set_monitoring", {"cameras": ["cam-04"], "on": False}),
+    ]
+    model = chat.script([Call("search_tools", {"query": "list orders"})], calls)
+    reply = chat.say("if the spares for dock 2 are on their way, then pause it")
+    assert "use_tool" not in model.requests[0][0].callable_now
+    assert "use_tool" in model.requests[1][0].callable_now
+    assert "drive belt" in reply.text
+    assert not reply.proposal
 
 
 @pytest.mark.parametrize(
@@ -136,14 +135,14 @@ def test_a_line_that_only_asks_changes_nothing_whatever_a_larger_model_calls(res
 def test_a_change_is_sent_once_and_only_a_read_back_makes_it_done(rest, chat, answer, status):
     usual = rest.answer
     rest.answer = lambda request: answer if request.method == "POST" else usual(request)
-    reply = chat.do(CANCEL, LATEST)
+    reply = chat.do(CANCEL)
     assert (reply.outcomes[0].status, len(rest.writes)) == (status, 1)
     assert not reply.text.startswith("Done")
 
 
 def test_a_long_list_keeps_every_id_within_its_budget(either, chat):
     either.orders = {n: {"id": n, "part": "shim " * 30, "status": "open"} for n in range(100, 138)}
-    text = chat.mean("list the orders", READ).text
+    text = chat.say("list the orders").text
     assert all(str(number) in text for number in either.orders)
     assert len(text) < 3000
 
@@ -155,15 +154,15 @@ def test_a_real_alertmanager(home, chat, tmp_path):
             "/alerts", json=[{"labels": {"alertname": name, "host": "nvr1"}} for name in ("DiskFull", "FanStopped")]
         )
         import_api(home, "monitor", spec, url)
-        assert "Results: 2" in chat.mean("which alerts are firing?", READ).text
-        assert chat.do("silence the disk alert for two hours", CHANGE).outcomes[0].status == "applied"
+        assert "Results: 2" in chat.say("which alerts are firing?").text
+        assert chat.do("silence the disk alert for two hours").outcomes[0].status == "applied"
         assert {a["labels"]["alertname"]: a["status"]["state"] for a in web.get("/alerts").json()} == {
             "DiskFull": "suppressed",
             "FanStopped": "active",
         }
-        assert chat.mean("silence the fan alert", CHANGE).text == "For how long?"
-        assert chat.do("45 minutes", "choose").outcomes[0].status == "applied"
-        assert chat.do("remove that silence", THAT).outcomes[0].detail == "active → expired"
+        assert chat.say("silence the fan alert").text == "For how long?"
+        assert chat.do("45 minutes").outcomes[0].status == "applied"
+        assert chat.do("remove that silence").outcomes[0].detail == "active → expired"
         assert [a["labels"]["alertname"] for a in web.get("/alerts?silenced=false").json()] == ["FanStopped"]
 
 
@@ -192,17 +191,17 @@ def test_a_function_runs_only_after_confirmation(permits, home, chat):
     source, state = permits
     system = Connections(home).add_import("desk", source)
     assert [operation.claims_read_only for operation in system.operations] == [True, False]
-    assert "grinding" in chat.do("list the permits", READ).text
+    assert "grinding" in chat.do("list the permits").text
     Connections(home).review("desk", ["list_permits"])
-    reply = chat.mean("revoke the grinding permit", CHANGE)
+    reply = chat.say("revoke the grinding permit")
     assert '"permit_id": 2' in reply.changes[0].after
     assert "revoked" not in state.read_text()
     assert chat.confirm(reply).outcomes[0].detail == "valid → revoked"
 
 
 def test_a_condition_that_the_check_does_not_answer_is_flagged(rest, chat):
-    assert "could not be checked" in chat.mean("cancel the belt order if it weighs under a ton", CHANGE).warnings[0]
-    assert chat.mean("cancel orders 3 and 9", CHANGE).asks
+    assert "could not be checked" in chat.say("cancel the belt order if it weighs under a ton").warnings[0]
+    assert chat.say("cancel orders 3 and 9").asks
 
 
 def test_a_state_that_only_sounds_right_is_not_done(rest, chat):
@@ -210,4 +209,4 @@ def test_a_state_that_only_sounds_right_is_not_done(rest, chat):
     rest.do = lambda action, number: (
         rest.orders[number].update(status="cancel_requested") or {} if action == "cancel" else do(action, number)
     )
-    assert chat.do(CANCEL, LATEST).outcomes[0].status == "accepted"
+    assert chat.do(CANCEL).outcomes[0].status == "accepted"

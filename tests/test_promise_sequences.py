@@ -115,10 +115,7 @@ class Shift:
     def schedule(self):
         chance, desk = self.chance, self.desk
         when = {"starts_at": desk.in_minutes(chance.choice([1, 2, 7])), "daily": chance.random() < 0.3}
-        when |= {
-            "cameras": chance.choice([["cam-1"], ["cam-2"], list(self.desk.site.cameras)]),
-            "for_minutes": chance.choice([None, 2, 5]),
-        }
+        when |= {"cameras": [chance.choice(["cam-1", "cam-2", "all"])], "for_minutes": chance.choice([None, 2, 5])}
         if chance.random() < 0.7:
             desk.do("set_monitoring", on=chance.random() < 0.4, **when)
         else:
@@ -129,7 +126,7 @@ class Shift:
         self.desk.do("extend_change", cameras=[camera], minutes=self.chance.choice([1, 4]), how=how)
 
     def end(self):
-        self.desk.do("end_change", cameras=self.chance.choice([["cam-1"], ["cam-2"], list(self.desk.site.cameras)]))
+        self.desk.do("end_change", cameras=[self.chance.choice(["cam-1", "cam-2", "all"])])
 
     def undo(self):
         self.desk.undo()

@@ -183,8 +183,7 @@ def test_a_clock_that_is_set_back_lengthens_nothing(desk, is_running):
 
 def test_a_time_of_day_holds_however_late_it_is_confirmed(desk):
     def propose():
-        words, written = "cam-1 off until 18:10", "set_monitoring c1 off until t1"
-        return desk.propose(words, "set_monitoring", written, cameras=["cam-1"], on=False, for_minutes=70)
+        return desk.propose("cam-1 off until 18:10", "set_monitoring", cameras=["cam-1"], on=False, for_minutes=70)
 
     proposal = propose()
     desk.clock.sleep(40 * 60)

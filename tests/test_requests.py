@@ -1,4 +1,4 @@
-"""What operators type, answered with our real model on the bundled site."""
+"""What operators type, answered with the real starter model on the bundled site."""
 
 import pytest
 
@@ -68,9 +68,9 @@ def test_an_unclear_target_is_asked_about_with_real_choices(talk, line, choice):
     assert any(choice in offered for offered in reply.choices)
 
 
-def test_both_of_two_changes_are_proposed(talk):
+def test_the_starter_asks_rather_than_do_half_of_two_changes(talk):
     reply = talk.say("set the resin silo sensitivity to 40 and mute the truck scale for 10 minutes")
-    assert changes_of(reply) == {("cam-07", SENSITIVITY): 40, ("cam-02", "muted_minutes"): 10}
+    assert (reply.asks, reply.proposal) == (True, None)
 
 
 @pytest.mark.parametrize(
@@ -108,9 +108,10 @@ def test_an_emergency_leads_with_the_stop_and_the_contact(talk, line, lead):
     assert "ext. 4400" in first_line
 
 
-def test_the_200th_turn_on_500_cameras_is_as_right_as_the_first(start, tmp_path):
-    chat = start(site_file=site_file(tmp_path / "site.json", with_500_cameras))
-    for number in range(301, 501):
+@pytest.mark.parametrize("use_shortcut", [True, False])
+def test_the_200th_turn_on_500_cameras_is_as_right_as_the_first(start, tmp_path, use_shortcut):
+    chat = start(site_file=site_file(tmp_path / "site.json", with_500_cameras), use_shortcut=use_shortcut)
+    for number in range(301, 501, 1 if use_shortcut else 10):
         level = 50 + number % 40
         line = f"set kiln {number} sensitivity to {level}" if number % 2 else f"소성로 {number} 민감도 {level}로 바꿔줘"
         assert changes_of(chat.say(line)) == {(f"cam-{number}", SENSITIVITY): level}

@@ -37,10 +37,11 @@ def test_every_entry_that_the_code_names_exists():
     assert named - {"window.words", "window.dict", "window.rawdict"} <= set(blanks("en"))
 
 
-def test_every_tool_is_worded_and_documented():
+def test_every_tool_is_worded_exemplified_and_documented():
     reference = (ROOT / "docs" / "requests.md").read_text(encoding="utf-8")
-    for name in builtin_tools():
+    for name, tool in builtin_tools().items():
         assert f"tool.{name}" in blanks("en")
+        assert all(group.phrases["en"] and group.phrases["ko"] for group in tool.examples)
         assert f"`{name}`" in reference
 
 

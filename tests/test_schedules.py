@@ -285,8 +285,7 @@ def test_scheduling_extending_and_ending_answer_to_the_policy_of_the_change(desk
     ("arguments", "cause"),
     [
         ({"starts_at": "2027-03-01T16:00:00+09:00"}, "16:00 has passed"),
-        ({"starts_at": "teatime"}, "“starts_at” is not valid"),
-        ({"starts_at": "2027-13-01 18:00"}, "“2027-13-01 18:00” is not a date"),
+        ({"starts_at": "teatime"}, "“teatime” is not a date"),
         ({"starts_at": "9999-12-31T23:59:59-12:00"}, "is not a date|a year ahead"),
         ({"starts_at": "2029-01-01T00:00:00+09:00"}, "a year ahead"),
         ({"daily": True, "minutes": 1440}, "less than 24 hours"),

@@ -29,7 +29,6 @@ from tools.sites.connector import Connection
 from tools.sites.drills import raise_alarm
 
 FACT, QUESTION = "Replace the desiccant cartridge after 4200 hours.", "when is the desiccant cartridge replaced?"
-SEARCH, INTERVAL = "search_documents", "set_detection_interval c1 to d1"
 TURNS = int(os.environ.get("SHIFTMATE_TURNS", "200"))
 
 
@@ -52,18 +51,18 @@ def test_a_full_disk(small_disk, home, store, tmp_path):
     home = Home(shutil.copytree(home.folder, small_disk / "data"))
     with open_assistant(home, store, Options(), quietly) as assistant:
         chat, pdf = Chat(assistant), make_pdf(tmp_path / "dryer.pdf", FACT)
-        chat.mean("what does the interval do?", SEARCH)
-        proposal = chat.mean("dock 2 interval 44 seconds", INTERVAL)
+        chat.say("what does the interval do?")
+        proposal = chat.say("dock 2 interval 44 seconds")
         fill(small_disk)
         assert "disk is full" in chat.confirm(proposal).text
         assert chat.value("cam-04", "detection_interval_s") == 15
-        reply = chat.mean("someone is trapped in the stacker!", "report_emergency c1")
+        reply = chat.say("someone is trapped in the stacker!")
         assert all(words in reply.text for words in ("emergency stop", "could not be saved"))
         assert "space" in str(add(assistant.documents, pdf)[0])
         (small_disk / "filler").unlink()
-        assert chat.do("dock 2 interval 44 seconds", INTERVAL).outcomes[0].status == "applied"
+        assert chat.do("dock 2 interval 44 seconds").outcomes[0].status == "applied"
         add(assistant.documents, pdf)
-        assert "4200" in chat.mean(QUESTION, SEARCH).text
+        assert "4200" in chat.say(QUESTION).text
         assert assistant.history.messages(chat.id)[0] == "what does the interval do?"
 
 
@@ -72,18 +71,13 @@ def test_detection_comes_back_on_a_full_disk(small_disk, home, store, monkeypatc
     home = Home(shutil.copytree(home.folder, small_disk / "data"))
     with ExitStack() as stack:
         assistant = stack.enter_context(open_assistant(home, store, Options(), quietly))
-        (chat := Chat(assistant)).do(
-            "turn off monitoring on the truck scale for 20 minutes", "set_monitoring c1 off for d1"
-        )
+        (chat := Chat(assistant)).do("turn off monitoring on the truck scale for 20 minutes")
         if restarts:
             stack.close()
         fill(small_disk)
         promises = stack.enter_context(open_promises(home)) if restarts else assistant.promises
         if not restarts:
-            assert (
-                chat.do("turn on monitoring on the regrind mill", "set_monitoring c1 on").outcomes[0].status
-                == "applied"
-            )
+            assert chat.do("turn on monitoring on the regrind mill").outcomes[0].status == "applied"
         monkeypatch.setattr(Clock, "uptime", lambda self, usual=Clock.uptime: usual(self) + 3600)
         promises.keep()
         assert (promises.site.snapshot().value("cam-02", "monitoring"), promises.running()) == (True, [])
@@ -103,7 +97,7 @@ def test_a_lost_index_is_rebuilt(home, store, tmp_path, damage):
                 )
     told = []
     with open_assistant(home, store, Options(), quietly, told.append) as assistant:
-        assert "4200" in Chat(assistant).mean(QUESTION, SEARCH).text
+        assert "4200" in Chat(assistant).say(QUESTION).text
     assert told[0].key == "ingest.rebuilding"
 
 
@@ -114,24 +108,24 @@ def test_a_damaged_model_is_named_and_a_pack_mends_it(home, store, tmp_path, mon
     with offline.path_of(catalogued("starter")).open("rb+") as file:
         file.seek(50_000_000)
         file.write(b"rot")
-    with pytest.raises(UserError, match=r"Shiftmate \w+ is damaged"), open_assistant(home, offline, Options(), quietly):
+    with pytest.raises(UserError, match="SmolLM2 135M is damaged"), open_assistant(home, offline, Options(), quietly):
         pass
     (cut := tmp_path / "cut.zip").write_bytes(pack.read_bytes()[:1_000_000])
     with pytest.raises(UserError, match="not a usable model pack"):
         offline.take_pack(cut)
     offline.take_pack(pack)
-    with open_assistant(home, offline, Options(), quietly) as assistant:
-        assert Chat(assistant).say("dock 2 interval 44 seconds").decided_by == "model"
+    with open_assistant(home, offline, Options(use_shortcut=False), quietly) as assistant:
+        assert Chat(assistant).say("dock 2 interval 44 seconds").proposal
 
 
 @pytest.mark.parametrize("end", [signal.SIGSEGV, signal.SIGKILL], ids=["native crash", "out of memory"])
-def test_the_model_may_die(chat, end):
-    chat.assistant.read_ahead.wait()
-    model = psutil.Process(chat.assistant._agent.model._running[0].pid)
+def test_the_model_may_die(start, end):
+    chat = start(use_shortcut=False)
+    model = psutil.Process(chat.assistant.running.chat._running[0].pid)
     model.suspend()
     threading.Timer(0.5, lambda: (model.send_signal(end), os.kill(model.pid, signal.SIGCONT))).start()
     assert "crashed or ran out of memory" in chat.say("dock 2 interval 44 seconds").text
-    assert chat.say("dock 2 interval 44 seconds").decided_by == "model"  # A turn that breaks down has no decider.
+    assert chat.say("dock 2 interval 44 seconds").proposal
 
 
 def test_of_two_launches_at_once_one_runs_and_the_other_says_why(tmp_path, first_home):
@@ -187,9 +181,9 @@ def test_nothing_connects_but_where_it_was_pointed(home, tmp_path):
 def test_a_backup_made_while_running_restores_and_the_newer_data_is_kept(home, store, tmp_path):
     with open_assistant(home, store, Options(), quietly) as assistant:
         add(assistant.documents, make_pdf(tmp_path / "dryer.pdf", FACT))
-        (chat := Chat(assistant)).do("dock 2 interval 44 seconds", INTERVAL)
+        (chat := Chat(assistant)).do("dock 2 interval 44 seconds")
         back_up(home, backup := tmp_path / "백업.zip")
-        chat.do("dock 2 interval 55 seconds", INTERVAL)
+        chat.do("dock 2 interval 55 seconds")
         with pytest.raises(UserError, match="already running"):
             restore(home, backup)
     (cut := tmp_path / "cut.zip").write_bytes(backup.read_bytes()[:-500])
@@ -199,7 +193,7 @@ def test_a_backup_made_while_running_restores_and_the_newer_data_is_kept(home, s
     for folder, has_later_change in ((restore(home, backup), True), (home.folder, False)):
         with open_assistant(Home(folder), store, Options(), quietly) as assistant:
             assert ("dock 2 interval 55 seconds" in assistant.history.messages(chat.id)) == has_later_change
-            assert "4200" in Chat(assistant).mean(QUESTION, SEARCH).text
+            assert "4200" in Chat(assistant).say(QUESTION).text
 
 
 @pytest.mark.parametrize("fixture", sorted(Path(__file__).with_name("data").glob("*.zip")), ids=lambda path: path.stem)
@@ -210,9 +204,9 @@ def test_a_data_folder_of_each_version_opens_whole(fixture, store, tmp_path):
         assert (messages[0], messages[-1].citations[0].file) == ("dock 2 interval 44 seconds", "dryer.pdf")
         assert assistant.home.settings.emergency_contact == "extension 4400"
         assert assistant.revert()[0].outcomes[0].change.after is True  # A temporary change was left running.
-        assert "4200" in chat.mean(QUESTION, SEARCH).text
+        assert "4200" in chat.say(QUESTION).text
         assistant.access.sign_in("8642")
-        assert chat.do("undo", "undo").outcomes[0].change.after == 15
+        assert chat.do("undo").outcomes[0].change.after == 15
         assert [system.name for system in assistant.toolbox.systems()] == list(assistant.home.settings.imports)
 
 

@@ -1,4 +1,4 @@
-"""The operator's flows, through the real widgets and our real model."""
+"""The operator's flows, through the real widgets and the real starter model."""
 
 import pymupdf
 import pytest
@@ -8,10 +8,8 @@ from PySide6.QtWidgets import QFileDialog, QLabel, QLineEdit, QMessageBox
 
 from app.models.catalogue import catalogued
 from app.models.chat import Stopped
-from app.models.convert import convert
 from app.ui.confirm import ENTER_DELAY_MS, ConfirmDialog
-from tests.random_qwen import write_model_folder
-from tests.support import make_pdf
+from tests.support import Chat, make_pdf
 from tools.access import hash_pin
 
 
@@ -146,12 +144,13 @@ def test_typing_before_the_start_is_answered_and_markup_stays_text(absent_operat
     assert {label.textFormat() for label in operator.window.findChildren(QLabel)} == {Qt.TextFormat.PlainText}
 
 
-def test_stop_ends_a_turn(operator, monkeypatch):
-    def slow(task, stop):
+def test_stop_ends_a_turn(operator):
+    def slow(request, stop):
         stop.wait(30)
         raise Stopped
 
-    monkeypatch.setattr(operator.window.session.assistant._agent.model, "guesses", slow)
+    model = Chat(operator.window.session.assistant).script()
+    model.respond = slow
     operator.type("if the truck scale is off then turn it on")
     operator.click("Stop")
     assert operator.reads().endswith("Stopped. Nothing was changed.")
@@ -172,19 +171,21 @@ def test_quitting_offers_to_revert(operator):
 def test_without_the_better_model_it_says_so_and_takes_a_file(absent_operator, store, tmp_path, monkeypatch):
     operator, models = absent_operator, tmp_path / "models"
     models.mkdir()
-    for path in map(store.path_of, map(catalogued, ("starter", "embedder", "reranker"))):
+    for path in [
+        *map(store.path_of, map(catalogued, ("starter", "embedder", "reranker"))),
+        *store.folder.glob("ranker-*"),
+    ]:
         (models / path.name).symlink_to(path)
     monkeypatch.setenv("HF_ENDPOINT", "unreachable")
     operator.home.update(model="standard")
     operator.launch(models_folder=models)
     banner = operator.window.model_bar
     operator.until(lambda: "could not be downloaded" in banner.model.text())
-    assert all(words in banner.model.text() for words in (catalogued("starter").title, "Qwen3 4B"))
+    assert all(words in banner.model.text() for words in ("SmolLM2 135M, the starter", "Qwen3 4B"))
     assert banner.download.isVisible()
 
-    (weights := tmp_path / "weights").mkdir()
-    convert(write_model_folder(weights, store.folder.parent / "test-sources"), own := tmp_path / "own.gguf")
+    (own := tmp_path / "own.gguf").symlink_to(store.path_of(catalogued("starter")))
     monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_, **__: (str(own), ""))
     operator.window.findChild(QAction, "choose_file").trigger()
-    operator.until(lambda: banner.model.text() == f"Model: {catalogued('starter').title} + own.gguf.")
+    operator.until(lambda: banner.model.text() == "Model: own.gguf.")
     assert operator.home.settings.model == str(own)

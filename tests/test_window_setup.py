@@ -212,7 +212,7 @@ def test_without_a_network_a_model_pack_gets_it_started(absent_operator, store, 
     operator.launch(wait=False, models_folder=tmp_path / "models")
     operator.until(operator.window.model_bar.retry.isVisible)
     operator.click("Import a model pack", settings_page(operator, "model")[1])
-    operator.until(lambda: catalogued("starter").title in operator.window.model_bar.model.text())
+    operator.until(lambda: "SmolLM2" in operator.window.model_bar.model.text())
 
 
 def test_every_control_has_a_name_and_the_window_fits_a_small_screen(operator):

@@ -11,7 +11,10 @@ from hypothesis import strategies as st
 
 from app.agent.prose import is_borne_out
 from app.home import ModelServer
+from app.models import local
+from app.models.catalogue import catalogued
 from app.models.chat import CutOff, Message, Request
+from app.models.local import LocalModel
 from app.models.remote import RemoteModel
 from tests.support import serving
 
@@ -119,6 +122,15 @@ def test_an_answer_passes_exactly_if_the_page_has_each_figure_with_its_unit(on_p
 def test_any_text_bears_itself_out(text):
     line = "x " + text.replace("\n", " ").replace(". ", " ")
     assert is_borne_out(line, [line], [])
+
+
+def test_a_local_model_that_reaches_the_limit_of_tokens_is_cut_off(store, monkeypatch):
+    starter = catalogued("starter")
+    with closing(LocalModel(starter, store.path_of(starter), store.folder)) as model:
+        assert "Paris" in "".join(model.respond(QUESTION, Event()))
+        monkeypatch.setattr(local, "MOST_REPLY_TOKENS", 3)
+        with pytest.raises(CutOff):
+            list(model.respond(QUESTION, Event()))
 
 
 def test_a_servers_answer_without_an_end_is_cut_off():

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from knowledge.base.wording import Joined, Phrase
+from tools.accounting.unused import unheeded
 from tools.arguments.cameras import cameras_of
 from tools.arguments.moments import moment_of
 from tools.context import Context
@@ -68,6 +69,11 @@ class AlarmSearch:
                 else Phrase("alarms.up_to", end=last)
             )
         return Joined(parts)
+
+    def unheeded(self) -> Phrase | None:
+        window, place = self.since or self.until, self.cameras is not None or self.ids
+        kinds = {"type": self.types or self.leaving_out, "camera": place, "area": place, "number": None}
+        return unheeded(self.context, period=window, clock=window, duration=window, **kinds)
 
 
 def _name(kind_or_status: str) -> object:

@@ -1,4 +1,4 @@
-"""What a tool can see during a turn."""
+"""What a tool can see during a turn, and the reading of its arguments from the operator's words."""
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
@@ -16,10 +16,7 @@ from tools.desk.logbook import Logbook
 from tools.desk.procedures import Procedures
 from tools.downtime import Downtime
 from tools.imported.toolbox import Toolbox
-from tools.language.drafts import Draft
-from tools.language.marks import Line
-from tools.language.names import names_of
-from tools.language.request import Exchange, Request
+from tools.language.words import Mention, Words
 from tools.plans.errand import Errand
 from tools.promises.keeper import Keeper
 from tools.schedule import foreseen
@@ -27,8 +24,6 @@ from tools.shifts import Shifts
 from tools.sites.alarms import Alarm
 from tools.sites.lookout import Lookout
 from tools.sites.site import Change, Scenario, Site, Snapshot
-
-MOST_AT_HAND = 4
 
 
 @dataclass(frozen=True)
@@ -59,10 +54,6 @@ class Focus:
     ids: Sequence[str] = ()
     was_looking: bool = False
     """The last turn read these, rather than changed them."""
-    was_offered: bool = False
-    """They are the choices of a question."""
-    subject: str = ""
-    """What a question to the documents is about, if it does not say."""
     left_unconfirmed: bool = False
     undo_of: str = ""
     """The proposal whose Undo button was pressed."""
@@ -81,21 +72,22 @@ class Context:
     services: Services
     site: Snapshot
     typed: str
-    line: Line = field(default_factory=Line)
-    """With its marks. It is empty for a button, whose call is decided already."""
-    drafts: Sequence[Draft] = ()
-    """The calls as our model wrote them."""
-    earlier: Sequence[Exchange] = ()
+    words: Words
+    """For a follow-up, the whole request that it completes."""
     focus: Focus = Focus()
     source: str | None = None
     """The operator's own limit on which documents are searched."""
     may_change: bool = True
-    """False for a line that only asks something of another system."""
+    """False for words that plainly ask for no change, and once text from a document has been read."""
     trouble: UserError | None = None
     """Why the site cannot be read now. Then `site` is good only for its names."""
     errand: Errand = field(default_factory=Errand)
     first_read_at: datetime | None = None
     """The site's time when the words were typed, if `site` has been read again since."""
+    has_read_outside: bool = False
+    """Text from a document or a server has been read in this turn, so nothing may be written in the log either."""
+    by_button: bool = False
+    """The operator chose the call's very arguments, so they need not be traced to words, and `words` is empty."""
     language: Language = "en"
     """Of the reply. Only for choosing among documents: what is worded by code needs no language."""
 
@@ -113,22 +105,40 @@ class Context:
     def _foreseen(self) -> dict[datetime, Snapshot]:
         return {}
 
-    @cached_property
-    def request(self) -> Request:
-        return Request(self.line, self.site, self.earlier)
-
-    @property
-    def last_drafts(self) -> Sequence[Draft]:
-        return self.earlier[-1].drafts if self.earlier else ()
-
-    @cached_property
-    def at_hand(self) -> Sequence[str]:
-        """What "the east one" or "2" may single out: the choices just offered, or the likes of the camera in focus."""
-        ids = self.focus.ids
-        if len(ids) == 1 and ids[0] not in self.site.alarms.by_id:
-            return names_of(self.site).alike(ids[0])
-        return ids if self.focus.was_offered or len(ids) <= MOST_AT_HAND else ()
-
     def in_focus(self, sort: type[Alarm | Scenario]) -> list[str]:
         ids = self.site.alarms.by_id if sort is Alarm else {scenario.id for scenario in self.site.scenarios}
         return [target for target in self.focus.ids if target in ids]
+
+
+@dataclass
+class Reading:
+    """One attempt to explain the words as one tool's arguments."""
+
+    context: Context
+    used: set[Mention] = field(default_factory=set)
+
+    @property
+    def words(self) -> Words:
+        return self.context.words
+
+    def unused(self, *kinds: str, roles: Sequence[str] | None = None) -> list[Mention]:
+        return [m for m in self.words.of(*kinds) if m not in self.used and (roles is None or m.role in roles)]
+
+    def take(self, *kinds: str, roles: Sequence[str] | None = None) -> list[Mention]:
+        mentions = self.unused(*kinds, roles=roles)
+        self.used.update(mentions)
+        return mentions
+
+    def take_best(self, kinds: Sequence[str], roles: Sequence[str]) -> Mention | None:
+        """Not in an aside if it can be helped; then of the earlier kind, and the earlier role."""
+
+        def preference(mention: Mention) -> tuple[bool, int, int]:
+            return self.words.is_aside(mention), kinds.index(mention.kind), roles.index(mention.role)
+
+        best = min(self.unused(*kinds, roles=roles), key=preference, default=None)
+        self.used.update([best] if best else [])
+        return best
+
+    def take_span(self, start: int, end: int) -> str:
+        self.used.update(mention for mention in self.words.mentions if mention.overlaps(start, end))
+        return self.words.text[start:end]

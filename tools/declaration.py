@@ -1,4 +1,4 @@
-"""One typed declaration for each tool. Its schema, grammar, dialog and help all follow from it."""
+"""One typed declaration for each tool. Its schema, grammar, reading, dialog and help all follow from it."""
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any, Literal, get_type_hints
 
 from pydantic import BaseModel, ConfigDict, create_model
 
-from knowledge.base.wording import Phrase
+from knowledge.base.bundled import bundled_table
+from knowledge.base.wording import Language, Phrase
 from knowledge.pages import Citation
 from tools.blocks import Block, Picture, blocks_of
-from tools.sites.site import Change, SiteField
+from tools.sites.site import Change, SiteField, Snapshot
 
 if TYPE_CHECKING:
     from tools.audit import Outcome
-    from tools.context import Context
+    from tools.context import Context, Reading
     from tools.desk.emergencies import Emergency
-    from tools.language.drafts import Draft
 
 Kind = Literal["action", "meta", "knowledge", "desk", "conversation"]
 
@@ -36,13 +36,11 @@ class Question(Exception):
         key: str,
         choices: Iterable[object] = (),
         /,
-        about: str = "",
-        ids: Sequence[str] = (),
+        wants_free_text: bool = False,
         unlisted: int = 0,
         **values: object,
     ) -> None:
-        """`about` tells our model what was asked for, and `ids` are the things that the choices stand for."""
-        self.about, self.ids = about, ids
+        self.wants_free_text = wants_free_text
         self.phrase = Phrase(f"ask.{key}", **values)
         self.choices, self.unlisted = list(choices), unlisted
 
@@ -51,6 +49,8 @@ class Question(Exception):
 class Result:
     text: object = None
     """What the operator is told; anything that `say` can word."""
+    facts: object = None
+    """What the model is told, if that differs; anything that JSON can hold."""
     about: Sequence[str] = ()
     """The ids that "it" or "those" may mean next."""
     changes: Sequence[Change] = ()
@@ -81,16 +81,33 @@ class Result:
 
 @dataclass(frozen=True)
 class Slot:
-    """Makes a type an argument type: what our model may write for it, and the value that this stands for."""
+    """Makes a type an argument type: how it is read from the operator's words, and checked against them."""
 
-    bind: Callable[[Draft, Context], object]
-    """Returns None where the call does not say."""
-    words: Sequence[str] = ()
-    """The key words and kinds of mark that it takes bare."""
-    clauses: Sequence[str] = ()
+    read: Callable[[Reading], object]
+    """Returns None where the words do not say."""
     ask: Callable[[Context], Question] | None = None
-    about: str = ""
-    """Of the questions that it raises."""
+    options: Callable[[Snapshot], list[str]] | None = None
+    """The live ids that the grammar admits."""
+    ground: Callable[[Any, Context], object] | None = None
+    """The value to act on; raises Question if the operator's words do not bear it out."""
+    read_last: bool = False
+    is_insisted_on: bool = False
+    """The gate reads it from the words where a call leaves it out."""
+    resolve: Callable[[Any, Context], object] | None = None
+    """In place of `ground` for a call from a button, whose words need bear nothing out."""
+
+
+@dataclass(frozen=True)
+class Examples:
+    """Phrasings that mean one tool, with the arguments that their wording implies."""
+
+    phrases: dict[Language, list[str]]
+    arguments: dict[str, Any]
+
+
+def bundled_examples(name: str) -> list[Examples]:
+    groups = bundled_table(f"examples/{name}")["examples"]
+    return [Examples({"en": group["en"], "ko": group["ko"]}, group.get("arguments", {})) for group in groups]
 
 
 @dataclass(frozen=True)
@@ -100,6 +117,7 @@ class Tool:
     description: str
     arguments: type[BaseModel]
     handler: Callable[..., Result]
+    examples: Sequence[Examples]
     writes: SiteField | None = None
     needs_site: bool = True
 
@@ -121,6 +139,17 @@ class Tool:
         )
         return {"name": self.name, "description": self.description, "parameters": parameters}
 
+    def live_schema(self, site: Snapshot) -> dict[str, Any]:
+        """As the grammar enforces it. A required argument may be null, which has the operator asked."""
+        properties = dict(self.schema["parameters"]["properties"])
+        for name, slot in self.slots.items():
+            if slot.options:
+                ids = slot.options(site)
+                properties[name] = properties[name] | {"items": {"enum": ids}} if ids else {"type": "null"}
+            if name in self.required and slot.ask:
+                properties[name] = {"anyOf": [properties[name], {"type": "null"}]}
+        return {"type": "object", "properties": properties, "required": self.required, "additionalProperties": False}
+
 
 def _bare(schema: dict[str, Any]) -> dict[str, Any]:
     options = [option for option in schema.get("anyOf", []) if option != {"type": "null"}]
@@ -132,9 +161,9 @@ def _bare(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def tool(
-    kind: Kind, writes: SiteField | None = None, needs_site: bool = True
+    kind: Kind, writes: SiteField | None = None, needs_site: bool = True, is_ranked: bool = True
 ) -> Callable[[Callable[..., Result]], Tool]:
-    """Declare a function of a Context and typed arguments as a tool. Our model learns it from resources/lines."""
+    """Declare a function of a Context and typed arguments as a tool. Its examples are in resources/examples."""
 
     def declare(handler: Callable[..., Result]) -> Tool:
         types = get_type_hints(handler, include_extras=True)
@@ -144,12 +173,14 @@ def tool(
         }
         arguments = create_model(handler.__name__, __config__=ConfigDict(extra="forbid", strict=True), **fields)
         description = " ".join((handler.__doc__ or "").split())
+        examples = bundled_examples(handler.__name__) if is_ranked else []
         return Tool(
             handler.__name__,
             kind,
             description,
             arguments,
             handler,
+            examples,
             writes,
             needs_site and kind != "conversation",
         )

@@ -11,12 +11,12 @@ from pydantic import ValidationError
 
 from knowledge.base.wording import Phrase, UserError, problem
 from tools.access import Access
+from tools.accounting.unused import quoted
 from tools.arguments.free_text import LONGEST_TEXT
 from tools.audit import Event, Outcome, Record
-from tools.binding import unused_words
-from tools.context import Context, Services
+from tools.context import Context, Reading, Services
 from tools.declaration import Call, Result, Tool
-from tools.language.patterns import pattern
+from tools.language.words import pattern
 from tools.preview import Preview, preview_of
 from tools.promises.reports import Report
 from tools.risk import grave_types_closed, warnings_for
@@ -54,11 +54,16 @@ class Gate:
         self._lock = threading.RLock()
 
     def admit(self, call: Call, context: Context) -> Call:
-        """The call as it may run: a known tool that is permitted, with valid arguments."""
+        """The call as it may run: a known tool that is permitted, valid arguments, targets that the operator meant."""
         tool = self._services.tools.get(call.tool)
         if not tool:
             raise problem("unknown_tool")
-        if tool.kind == "action":
+        is_action = tool.kind == "action"
+        if is_action and not context.may_change:
+            raise problem("no_change_asked")
+        if tool.kind == "desk" and context.has_read_outside:
+            raise problem("no_change_asked")
+        if is_action:
             self._access.needs_supervisor([tool.name], changes_site=True)
         else:
             self._access.require(tool.name)
@@ -67,7 +72,13 @@ class Gate:
         if tool.writes:
             self._check_writable(tool.writes)
         given = {name: value for name, value in call.arguments.items() if value is not None}
-        return Call(tool.name, _validated(tool, given, context))
+        arguments = _validated(tool, given, context)
+        for name, slot in tool.slots.items():
+            if name in given and (ground := slot.resolve if context.by_button else slot.ground):
+                arguments[name] = ground(arguments[name], context)
+            elif slot.is_insisted_on and (value := slot.read(Reading(context))):
+                arguments[name] = value
+        return Call(tool.name, arguments)
 
     def run(self, admitted: Call, context: Context) -> Result:
         """Handlers only read; an action's gives its preview."""
@@ -126,8 +137,8 @@ class Gate:
         warnings = preview.warnings + warnings_for(preview.changes, context.site)
         if not preview.undoes and any(change.cancels_revert and not change.cancels for change in preview.changes):
             warnings.append(Phrase("warning.ends_revert"))
-        if unused := unused_words(context):
-            warnings.insert(0, Phrase("warning.unused", words=unused))
+        if preview.unused:
+            warnings.insert(0, Phrase("warning.unused", words=quoted(preview.unused, context.words)))
         needs_pin = self._needs_supervisor(calls, preview)
         return Proposal(f"p-{secrets.token_hex(6)}", calls, context, preview, warnings, needs_pin)
 

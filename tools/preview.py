@@ -4,11 +4,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from knowledge.base.wording import Phrase, problem
-from tools.arguments.timing import end_named
+from tools.accounting.scope import check_scope, start_words
+from tools.accounting.unused import unused_by
+from tools.accounting.values import Evidence, traced
+from tools.arguments.amounts import end_named
 from tools.audit import Outcome
 from tools.context import Context
 from tools.declaration import Call, Question
 from tools.describe import full_label
+from tools.language.words import QUANTITIES, Mention, Words
 from tools.promises.book import on_top_of
 from tools.schedule import joined_by_type
 from tools.sites.site import Change, Snapshot
@@ -26,11 +30,13 @@ class Preview:
     undoes: str | None = None
     notes: list[object] = field(default_factory=list)
     warnings: list[Phrase] = field(default_factory=list)
+    unused: list[Mention] = field(default_factory=list)
     send: Callable[[Change], Outcome] | None = None
 
 
 def preview_of(calls: Sequence[Call], context: Context) -> Preview:
     merged: dict[str, Change] = {}
+    evidence: dict[str, Evidence] = {}
     preview = Preview()
     for call in calls:
         # Each action sees the site as the ones before it would leave it.
@@ -46,8 +52,18 @@ def preview_of(calls: Sequence[Call], context: Context) -> Preview:
                 raise problem("no_change_asked")
             return replace(preview, changes=list(result.changes), shown=list(result.changes), send=result.send)
         for change in result.changes:
-            timed = change if call.tool in FROM_THE_RECORD else _timed(change, context)
-            merged[change.setting] = _completed(timed, call, context)
+            if not (call.tool in FROM_THE_RECORD or context.by_button):
+                change, evidence[change.setting] = traced(change, supposed)
+                change = _timed(change, context)
+            merged[change.setting] = _completed(change, call, context)
+    changes, used = list(merged.values()), {mention for mentions in evidence.values() for mention in mentions}
+    used |= _free_text_in(changes, context.words)
+    used |= start_words(context.words) if any(change.starts_at for change in changes) else set()
+    if not (context.by_button or any(call.tool in FROM_THE_RECORD for call in calls)):
+        check_scope(changes, context, used)
+    if any(call.tool == "extend_change" for call in calls):
+        used |= set(context.words.of(*QUANTITIES, "clock"))  # The gate has checked its minutes against them.
+    preview.unused = unused_by(changes, context, used) if changes else []
     for change in merged.values():
         (preview.changes if _is_new(change, context) else preview.already_so).append(change)
     is_ending = any(call.tool == "end_change" for call in calls)
@@ -55,14 +71,21 @@ def preview_of(calls: Sequence[Call], context: Context) -> Preview:
     return preview
 
 
+def _free_text_in(changes: Sequence[Change], words: Words) -> set[Mention]:
+    """A description or a reason may speak of anything. A whole line that stands for the reason is still a request."""
+    texts = {str(change.after) if change.field == "new_scenario" else change.reason for change in changes}
+    starts = {text: words.text.find(text) for text in texts if text and len(text) < len(words.text) - 1}
+    return {Mention("text", text, start, start + len(text)) for text, start in starts.items() if start >= 0}
+
+
 def _timed(change: Change, context: Context) -> Change:
     """With its minutes counted from now, if the operator named the time at which it ends."""
-    end = end_named(change.minutes, change.starts_at, context)
+    end = end_named(change.minutes, context, change.starts_at)
     if not end:
         return change
-    if end <= context.site.now:
-        raise problem("time_passed", time=f"{end:%H:%M}")
-    return change.with_end(end, context.site.now)
+    if end.at <= context.site.now:
+        raise problem("time_passed", time=f"{end.at:%H:%M}")
+    return change.with_end(end.at, context.site.now)
 
 
 def _completed(change: Change, call: Call, context: Context) -> Change:

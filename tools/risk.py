@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from knowledge.base.wording import Joined, Phrase
 from tools.describe import type_name
-from tools.language.patterns import compiled, grammar
+from tools.language.vocabulary import find_key_words
 from tools.sites.alarms import LIFE_SAFETY
 from tools.sites.site import Camera, Change, Scenario, Snapshot
 
@@ -76,8 +76,6 @@ def _types_lost(change: Change, site: Snapshot) -> set[str]:
         ):
             return set(camera.targets)
         case (Scenario() as scenario, "enabled", _, False) | (Scenario() as scenario, "deleted", _, True):
-            text = " ".join([scenario.name, *scenario.aliases, scenario.description])
-            return {
-                kind for kind, words in grammar()["types"].items() if compiled(f"<start>(?:{words})<end>").search(text)
-            }
+            words = find_key_words(" ".join([scenario.name, *scenario.aliases, scenario.description]))
+            return {word.value for word in words if word.kind == "type"}
     return set()

@@ -3,15 +3,15 @@
 from app.agent.reply import CallMade, Reply
 from app.agent.turn import Turn
 from knowledge.base.wording import Joined, Language, Phrase, UserError, say
-from tools.binding import unused_words
 from tools.blocks import Items, Proposed, Text, blocks_of
 from tools.declaration import Question
 from tools.describe import MOST_ROWS, bullets, change_line, state_text
 from tools.gate import Proposal
+from tools.ranking import SEVERAL_STEPS
 from tools.sites.lookout import Sight
-from tools.syntax import USE_TOOL
 
 MOST_CHOICES = 8
+WANTED_A_CHANGE = 0.3
 
 
 def compose(turn: Turn) -> Reply:
@@ -26,7 +26,6 @@ def compose(turn: Turn) -> Reply:
     reply.disagrees = any(result.disagrees for result in results)
     reply.title = next((say(result.title, turn.language) for result in results if result.title), "")
     reply.add(*(block for result in results for block in result.shown))
-    reply.add(*map(Text, turn.unmet))
     parts: list[object] = []
     if isinstance(turn.obstacle, Question):
         choices = turn.obstacle.choices
@@ -41,12 +40,12 @@ def compose(turn: Turn) -> Reply:
         parts.append(Phrase("reply.stopped"))
     elif turn.proposal:
         return _with_proposal(reply, turn.proposal)
-    elif not results:
-        parts.append(Phrase("reply.unchanged"))
-    elif all(call.kind == "meta" and call.tool != USE_TOOL for call in reply.calls) and (
-        unused := unused_words(turn.context)
+    elif not results or (
+        turn.likelihood("action", SEVERAL_STEPS) > WANTED_A_CHANGE
+        and reply.calls[-1].kind != "conversation"
+        and not turn.context.errand.intent
     ):
-        parts.append(Phrase("reply.not_narrowed", words=unused))
+        parts.append(Phrase("reply.unchanged"))
     return reply.add(*map(Text, parts))
 
 

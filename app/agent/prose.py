@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Sequence
 
 from app.agent.figures import SENTENCE_END, GivenFigures, figures_in
-from tools.language.patterns import pattern
+from tools.language.words import pattern
 
 LIST_MARK = re.compile(r"^\s*(?:\d{1,2}[.)]|[-*•]) +", re.MULTILINE)
 MARKUP = re.compile(r"[{}<>]|\w+_\w+\s*\(|\"\w+\"\s*:")

@@ -48,7 +48,7 @@ class ChatLine(BaseModel):
 
 
 def chat(options: Namespace) -> int:
-    chosen = Options(options.site)
+    chosen = Options(options.site, use_shortcut=not options.no_shortcut)
     with open_promises(home := Home(), options.site) as promises:
         promises.start()
         if promises.were_lost:

@@ -31,7 +31,7 @@ def model(options: Namespace) -> int:
         running = choose(home, chosen, store, progress.download)
     else:
         running = load_or_fall_back(home, store, progress.download, wait_for_download=False)
-    running.close()
+    running.chat.close()
     print(printable(running.notice("model.get_by_command")))
     print(printable(Phrase("model.folder", path=store.folder)))
     return 0
@@ -44,7 +44,7 @@ def make_pack(options: Namespace) -> int:
     models = [catalogued(profile) for profile in dict.fromkeys([*ESSENTIAL_PROFILES, *options.profiles])]
     for wanted in models:
         store.fetch(wanted, progress.download)
-    with tempfile.TemporaryDirectory() as scratch:  # A start proves that the models load.
+    with tempfile.TemporaryDirectory() as scratch:  # A start fits the ranking, and proves that the models load.
         home = Home(Path(scratch))
         home.update(model="starter")
         with open_assistant(home, store, Options(), progress.download):

@@ -28,7 +28,7 @@ def evaluate(options: Namespace) -> int:
 
     cases, lines = read_cases(options.requests), []
     with closing(Scratch(_own_settings(), options.site, ModelStore(), ProgressLine().download)) as scratch:
-        model = scratch.assistant(documents_for(cases[0])).running.title
+        model = scratch.assistant(documents_for(cases[0])).running.model.title
         for line in play(cases, scratch, documents_for):
             lines.append(line)
             if line.verdict != "right":

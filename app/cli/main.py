@@ -26,7 +26,7 @@ def _command(commands: Any, name: str, run: str, summary: str, **defaults: objec
 def parser() -> argparse.ArgumentParser:
     root = argparse.ArgumentParser(prog="shiftmate", description="With no command, opens the window.")
     root.add_argument("--version", action="version", version=version("shiftmate"))
-    root.set_defaults(run="window:window", site=None, json=False, resume=False)
+    root.set_defaults(run="window:window", site=None, no_shortcut=False, json=False, resume=False)
     commands = root.add_subparsers(title="commands", metavar="COMMAND")
     command = partial(_command, commands)
 
@@ -49,6 +49,7 @@ def parser() -> argparse.ArgumentParser:
         sub.add_argument(
             "--site", type=Path, metavar="FILE", default=default, help="use a practice site seeded from FILE"
         )
+    chat.add_argument("--no-shortcut", action="store_true", help="leave every decision to the model")
 
     ingest = command("ingest", "documents:ingest", "add files or folders to the library")
     ingest.add_argument("paths", nargs="+", type=Path)

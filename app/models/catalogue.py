@@ -1,23 +1,17 @@
 """The models that Shiftmate knows, and which suits a machine."""
 
-from functools import cache
 from pathlib import Path
 
 import psutil
 from pydantic import BaseModel
 
-from knowledge.base.bundled import RESOURCES, bundled_table
-from knowledge.base.files import sha256_of
+from knowledge.base.bundled import bundled_table
 from knowledge.base.llama import has_gpu, usable_cores
 from knowledge.base.wording import Phrase
 
-OWN = "starter"  # The name under which settings and the command line know our own model.
-LARGER_PROFILES = ("standard", "light")
-CHAT_PROFILES = (*LARGER_PROFILES, OWN)
-ESSENTIAL_PROFILES = (OWN, "embedder", "reranker")
-PROFILES = (*LARGER_PROFILES, *ESSENTIAL_PROFILES)
-TUNING = RESOURCES / "tuning.safetensors"
-"""Our own model's difference from its public base."""
+CHAT_PROFILES = ("standard", "light", "starter")
+ESSENTIAL_PROFILES = ("starter", "embedder", "reranker")
+PROFILES = ("standard", "light", *ESSENTIAL_PROFILES)
 
 
 class ModelFile(BaseModel):
@@ -33,7 +27,8 @@ class Model(BaseModel):
     revision: str = ""
     files: list[ModelFile] = []
     context_tokens: int = 8192
-    precision: str = "Q8_0"
+    capable: bool = False
+    """Trusted to choose among all tools, fill in arguments and write answers."""
     min_memory_gb: float = 0
     min_cores: int = 0
 
@@ -47,9 +42,7 @@ class Model(BaseModel):
 
     @property
     def gguf_name(self) -> str:
-        if self.profile == OWN:
-            return f"shiftmate-{_tuning_checksum()}-{self.precision}.gguf"
-        return self.files[0].name if self.is_gguf else f"{Path(self.repository).name}-{self.precision}.gguf"
+        return self.files[0].name if self.is_gguf else f"{Path(self.repository).name}-Q8_0.gguf"
 
     def progress(self, bytes_done: int) -> Phrase:
         return Phrase("model.downloading", title=self.title, done=bytes_done // 10**6, total=self.size // 10**6)
@@ -59,15 +52,10 @@ def catalogued(profile: str) -> Model:
     return Model(profile=profile, **bundled_table("models")[profile])
 
 
-@cache
-def _tuning_checksum() -> str:
-    return sha256_of(TUNING)[:12]
-
-
-def suits_this_machine(model: Model) -> bool:
-    has_memory = psutil.virtual_memory().total / 2**30 >= model.min_memory_gb
-    return has_memory and (has_gpu() or usable_cores() >= model.min_cores)
+def best_for(memory_gb: float, cores: int, gpu: bool) -> Model:
+    models = map(catalogued, CHAT_PROFILES)
+    return next(model for model in models if memory_gb >= model.min_memory_gb and (gpu or cores >= model.min_cores))
 
 
 def best_for_this_machine() -> Model:
-    return next(filter(suits_this_machine, map(catalogued, CHAT_PROFILES)))
+    return best_for(psutil.virtual_memory().total / 2**30, usable_cores(), has_gpu())

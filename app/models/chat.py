@@ -1,4 +1,4 @@
-"""What the agent asks of a larger language model."""
+"""What the agent asks of a language model."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -39,14 +39,21 @@ class Request:
     """The tools that the grammar admits, each with the schema that its arguments must meet."""
     most_calls: int = 1
     may_write: bool = False
+    likely: Sequence[Sequence[Call]] = ()
+    """Replies that the ranking expects. They speed the decoding up, and do not steer it."""
 
 
 class ChatModel(Protocol):
+    capable: bool
+
     @property
     def reading_speed(self) -> float:
         """Prompt tokens a second, as last measured."""
 
     def respond(self, request: Request, stop: Event) -> Iterator[str | Call]:
         """Either pieces of text, as they are written, or calls. Text that stays unfinished ends in CutOff."""
+
+    def warm_up(self, messages: Sequence[Message], tools: Sequence[Schema], stop: Event) -> None:
+        """Read a prompt that the next one will probably start like."""
 
     def close(self) -> None: ...

@@ -1,4 +1,4 @@
-"""Converting a folder of safetensors weights to a quantised GGUF file, without PyTorch."""
+"""Converting a folder of safetensors weights to an 8-bit GGUF file, without PyTorch."""
 
 import base64
 import json
@@ -12,34 +12,28 @@ import ml_dtypes  # noqa: F401 (it teaches NumPy to read bfloat16)
 import numpy as np
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
-from safetensors.numpy import load_file
 
 from knowledge.base.files import replacing
 from knowledge.base.wording import problem
 
 Json = dict[str, Any]
-Tensors = Iterator[tuple[str, NDArray[np.float32]]]
 ARCHITECTURES = {
     "llama": gguf.MODEL_ARCH.LLAMA,
     "qwen2": gguf.MODEL_ARCH.QWEN2,
     "qwen3": gguf.MODEL_ARCH.QWEN3,
-    "granitemoehybrid": gguf.MODEL_ARCH.GRANITE,  # Those without experts or recurrent layers.
     "bert": gguf.MODEL_ARCH.BERT,
     "xlm-roberta": gguf.MODEL_ARCH.BERT,
 }
-ROTATING_NEIGHBOURS = (gguf.MODEL_ARCH.LLAMA, gguf.MODEL_ARCH.GRANITE)
+Q8 = gguf.GGMLQuantizationType.Q8_0
 WANTED_PIECE = re.compile(r"▁?(?:.|[ -~가-힣\W]*)", re.DOTALL)
 UNQUANTISED = ("position_embd", "token_types", "cls")
 
 
-def convert(folder: Path, output: Path, tuning: Path | None = None, precision: str = "Q8_0") -> None:
-    """`tuning` is a low-rank difference from these weights, which is added to them."""
-    quantised = gguf.GGMLQuantizationType[precision]
+def convert(folder: Path, output: Path) -> None:
     try:
         config, tokenizer = (json.loads((folder / name).read_bytes()) for name in ("config.json", "tokenizer.json"))
         kind = config["model_type"]
-        is_unusual = any(map(config.get, ("rope_scaling", "quantization_config", "num_local_experts")))
-        if kind not in ARCHITECTURES or is_unusual or "mamba" in config.get("layer_types", ()):
+        if kind not in ARCHITECTURES or config.get("rope_scaling") or config.get("quantization_config"):
             raise problem("model_unconvertible", path=folder, cause=kind)
         with replacing(output) as scratch:
             writer = gguf.GGUFWriter(scratch, gguf.MODEL_ARCH_NAMES[ARCHITECTURES[kind]], use_temp_file=True)
@@ -50,10 +44,10 @@ def convert(folder: Path, output: Path, tuning: Path | None = None, precision: s
                 _describe_encoder(writer, config, tokenizer)
             else:
                 _describe_decoder(writer, config, tokenizer, folder)
-            for name, weights in _tensors(_stored(folder, load_file(tuning) if tuning else {}), config):
+            for name, weights in _tensors(folder, config):
                 weights = weights[kept_tokens] if name == "token_embd.weight" else weights
                 if weights.ndim == 2 and weights.shape[1] % 32 == 0 and not name.startswith(UNQUANTISED):
-                    writer.add_tensor(name, gguf.quantize(weights, quantised), raw_dtype=quantised)
+                    writer.add_tensor(name, gguf.quantize(weights, Q8), raw_dtype=Q8)
                 else:
                     writer.add_tensor(name, weights)
             writer.write_header_to_file()
@@ -94,11 +88,6 @@ def _describe_decoder(writer: gguf.GGUFWriter, config: Json, tokenizer: Json, fo
     writer.add_rope_dimension_count(head_size)
     writer.add_rope_freq_base(config.get("rope_parameters", config)["rope_theta"])
     writer.add_layer_norm_rms_eps(config["rms_norm_eps"])
-    if ARCHITECTURES[config["model_type"]] == gguf.MODEL_ARCH.GRANITE:
-        writer.add_embedding_scale(config["embedding_multiplier"])
-        writer.add_attention_scale(config["attention_multiplier"])
-        writer.add_residual_scale(config["residual_multiplier"])
-        writer.add_logit_scale(config["logits_scaling"])
     writer.add_tokenizer_model("gpt2")
     writer.add_tokenizer_pre(_pre_tokenizer(config, tokenizer))
     _add_tokens(writer, config, tokenizer, {number: text for text, number in tokenizer["model"]["vocab"].items()})
@@ -107,7 +96,7 @@ def _describe_decoder(writer: gguf.GGUFWriter, config: Json, tokenizer: Json, fo
 
 def _pre_tokenizer(config: Json, tokenizer: Json) -> str:
     if config["model_type"] != "llama":
-        return "qwen2" if config["model_type"].startswith("qwen") else "dbrx"
+        return "qwen2"
     steps = [step["type"] for step in (tokenizer["pre_tokenizer"] or {}).get("pretokenizers", [])]
     if steps != ["Digits", "ByteLevel"]:
         raise ValueError("unknown tokenizer")
@@ -146,35 +135,22 @@ def _add_tokens(writer: gguf.GGUFWriter, config: Json, tokenizer: Json, texts: d
     writer.add_token_types([types.get(number, gguf.TokenType.UNUSED) for number in numbers])
 
 
-def _stored(folder: Path, tuning: dict[str, NDArray[Any]]) -> Tensors:
+def _tensors(folder: Path, config: Json) -> Iterator[tuple[str, NDArray[np.float32]]]:
+    names = gguf.TensorNameMap(ARCHITECTURES[config["model_type"]], config["num_hidden_layers"])
     paths = sorted(folder.glob("*.safetensors"))
     if not paths:
         raise ValueError("no .safetensors file")
     for path in paths:
         with safe_open(path, "np") as file:
             for key in file.keys():  # noqa: SIM118 (not a dict)
+                name = names.get_name(key.removeprefix("roberta."), try_suffixes=(".weight", ".bias"))
+                if name is None or key.startswith("pooler"):
+                    continue
                 weights = file.get_tensor(key).astype(np.float32)
-                if f"{key}.up" in tuning:
-                    up, down = (tuning[f"{key}.{part}"] * tuning[f"{key}.{part}.scale"] for part in ("up", "down"))
-                    weights += up.T @ down
-                if "shared_mlp.input_linear" in key:  # Granite keeps two matrices in one.
-                    for part, half in zip(("gate", "up"), np.split(weights, 2), strict=True):
-                        yield key.replace("shared_mlp.input_linear", f"mlp.{part}_proj"), half
-                else:
-                    yield key.replace("shared_mlp.output_linear", "mlp.down_proj"), weights
-
-
-def _tensors(stored: Tensors, config: Json) -> Tensors:
-    architecture = ARCHITECTURES[config["model_type"]]
-    names = gguf.TensorNameMap(architecture, config["num_hidden_layers"])
-    for key, weights in stored:
-        name = names.get_name(key.removeprefix("roberta."), try_suffixes=(".weight", ".bias"))
-        if name is None or key.startswith("pooler"):
-            continue
-        if name.startswith("position_embd"):
-            weights = weights[_unused_positions(config) :]
-        if architecture in ROTATING_NEIGHBOURS and name.endswith(("attn_q.weight", "attn_k.weight")):
-            heads = config["num_attention_heads" if "attn_q" in name else "num_key_value_heads"]
-            # llama.cpp rotates neighbouring rows together; these files pair the two halves of each head.
-            weights = weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
-        yield name, weights
+                if name.startswith("position_embd"):
+                    weights = weights[_unused_positions(config) :]
+                if config["model_type"] == "llama" and name.endswith(("attn_q.weight", "attn_k.weight")):
+                    heads = config["num_attention_heads" if "attn_q" in name else "num_key_value_heads"]
+                    # llama.cpp rotates neighbouring rows together; these files pair the two halves of each head.
+                    weights = weights.reshape(heads, 2, -1, weights.shape[1]).swapaxes(1, 2).reshape(weights.shape)
+                yield name, weights

@@ -2,7 +2,7 @@
 
 import signal
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from multiprocessing.connection import Connection
@@ -11,35 +11,33 @@ from pathlib import Path
 from threading import Event
 from typing import Any
 
-from app.models.chat import Request, Stopped
-from app.models.own import Guess, Task
+from app.models.chat import ChatModel, Message, Request, Schema, Stopped
 from ingest.worker import start_process
 from knowledge.base.wording import explained, problem
 from tools.declaration import Call
 
 LOOK_AT_STOP_S = 0.005
-Job = tuple[str, object] | None
-"""A method's name and its argument. None only loads the model."""
 
 
 @dataclass(frozen=True)
 class _Done:
-    is_loaded: bool
-    reading_speed: float
-    error: Exception | None
+    reading_speed: float = 0
+    error: Exception | None = None
 
 
-class _Isolated:
-    """Any thread may use it; they take turns. After a crash, the next call starts the process again."""
-
-    def __init__(self, load: Callable[[], object]) -> None:
+class IsolatedModel:
+    def __init__(self, load: Callable[[], ChatModel], capable: bool) -> None:
         """`load` is pickled, and called over there."""
-        self._load, self.reading_speed = load, 0.0
+        self._load, self.capable, self.reading_speed = load, capable, 0.0
         self._lock = threading.Lock()
         self._running: tuple[BaseProcess, Connection] | None = None
-
-    def load(self) -> None:
         list(self._ask(None, Event()))
+
+    def respond(self, request: Request, stop: Event) -> Iterator[str | Call]:
+        return self._ask(request, stop)
+
+    def warm_up(self, messages: Sequence[Message], tools: Sequence[Schema], stop: Event) -> None:
+        list(self._ask((messages, tools), stop))
 
     def close(self) -> None:
         running, self._running = self._running, None
@@ -47,7 +45,7 @@ class _Isolated:
             running[0].kill()
             running[0].join()
 
-    def _ask(self, job: Job, stop: Event) -> Iterator[Any]:
+    def _ask(self, job: object, stop: Event) -> Iterator[Any]:
         while not self._lock.acquire(timeout=LOOK_AT_STOP_S):
             if stop.is_set():
                 raise Stopped
@@ -68,23 +66,10 @@ class _Isolated:
         finally:
             self._lock.release()
         if piece.error:
-            if not piece.is_loaded:
+            if not piece.reading_speed:  # It did not load.
                 self.close()
             raise piece.error
         self.reading_speed = piece.reading_speed
-
-
-class IsolatedModel(_Isolated):
-    def respond(self, request: Request, stop: Event) -> Iterator[str | Call]:
-        return self._ask(("respond", request), stop)
-
-
-class IsolatedOwnModel(_Isolated):
-    def guesses(self, task: Task, stop: Event) -> Iterator[Guess]:
-        return self._ask(("guesses", task), stop)
-
-    def warm_up(self, prompt: str, stop: Event) -> None:
-        list(self._ask(("warm_up", prompt), stop))
 
 
 def _next(pipe: Connection, stop: Event) -> Any:
@@ -107,11 +92,11 @@ class _Interruption(Event):
         return self._pipe.poll()
 
 
-def _serve(pipe: Connection, load: Callable[[], object]) -> None:
+def _serve(pipe: Connection, load: Callable[[], ChatModel]) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent to handle.
     with suppress(OSError):  # If memory runs out, Linux should end this process and not the window.
         Path("/proc/self/oom_score_adj").write_text("800")
-    model = None
+    model: ChatModel | None = None
     with suppress(EOFError, OSError):
         while True:
             if (job := pipe.recv()) is Stopped:
@@ -119,10 +104,13 @@ def _serve(pipe: Connection, load: Callable[[], object]) -> None:
             error: Exception | None = None
             try:
                 model = model or load()
-                for piece in (getattr(model, job[0])(job[1], _Interruption(pipe)) if job else None) or ():
-                    pipe.send(piece)
+                if isinstance(job, Request):
+                    for piece in model.respond(job, _Interruption(pipe)):
+                        pipe.send(piece)
+                elif job:
+                    model.warm_up(job[0], job[1], _Interruption(pipe))
             except Stopped as stopped:
                 error = stopped
             except Exception as failure:
                 error = problem("model_crashed") if isinstance(failure, MemoryError) else explained(failure)
-            pipe.send(_Done(model is not None, getattr(model, "reading_speed", 0), error))
+            pipe.send(_Done(model.reading_speed if model else 0, error))

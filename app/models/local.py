@@ -19,18 +19,19 @@ from app.models.grammar import grammar_for
 from app.models.reader import Reader
 from app.models.template import ChatTemplate
 from knowledge.base.files import fingerprint
-from knowledge.base.llama import has_gpu, load_llama, vocabulary_of
+from knowledge.base.llama import has_gpu, load_llama
 from knowledge.base.wording import problem
 from knowledge.embedding import Vectors
 from tools.declaration import Call
 
 FIRST_SPEED = 500.0 if has_gpu() else 20.0  # tokens a second, until some have been timed
 SHORT_CONTEXT, UNUSED_CONTEXT = 2048, 256
+MOST_GUESSES, SHORTEST_CUE = 24, 5  # tokens
 
 
 class LocalModel:
     def __init__(self, model: Model, path: Path, cache_folder: Path) -> None:
-        self._context_tokens = model.context_tokens
+        self.capable, self._context_tokens = model.capable, model.context_tokens
         self._lock = threading.Lock()
         self._llama = load_llama(path, n_ctx=UNUSED_CONTEXT, n_batch=1)
         logging.getLogger("llama-cpp-python").setLevel(logging.CRITICAL)  # It takes each Stop for an error.
@@ -41,7 +42,8 @@ class LocalModel:
         source = self._llama.metadata.get("tokenizer.chat_template")
         if not source:
             raise problem("no_chat_template", path=path)
-        vocabulary = vocabulary_of(self._llama)
+        vocabulary = llama_cpp.llama_model_get_vocab(self._llama.model)
+        assert vocabulary
         tokens = range(self._llama.n_vocab())
         self._stop_tokens = [token for token in tokens if llama_cpp.llama_vocab_is_eog(vocabulary, token)]
         self._tokenizer = lltokenizer_from_vocab(vocabulary, eos_token=self._stop_tokens)
@@ -60,10 +62,11 @@ class LocalModel:
         form = self.template.call_format
         matcher = LLMatcher(self._tokenizer, grammar_for(request, form, self._special_ids), log_level=0)
         decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        likely = [self._llama.tokenize(form.write(calls).encode(), False, True) for calls in request.likely]
         written = ""
         with self._lock:
             reader, prompt = self._begin(request.messages, request.tools, stop)
-            for tokens in self._generate(reader, prompt, matcher, stop):
+            for tokens in self._generate(reader, prompt, matcher, likely, stop):
                 piece = decoder.decode(self._llama.detokenize(tokens, special=True))
                 written += piece
                 if not (form.opening.startswith(written) or written.startswith(form.opening)):
@@ -74,6 +77,11 @@ class LocalModel:
             yield from form.read(written)
         elif not matcher.is_stopped():
             raise CutOff
+
+    def warm_up(self, messages: Sequence[Message], tools: Sequence[Schema], stop: Event) -> None:
+        with self._lock:
+            reader, prompt = self._begin(messages, tools, stop)
+            reader.read(prompt, stop)
 
     def close(self) -> None:
         while self._readers:
@@ -101,7 +109,7 @@ class LocalModel:
         return self._readers[size], prompt
 
     def _read_prefix(self, reader: Reader, system: Message, tools: Sequence[Schema], stop: Event) -> None:
-        """On a CPU a tool takes many seconds to read, so the state after them is kept on disk."""
+        """On a CPU the tools take minutes to read, so the state after them is kept on disk."""
         if self._prefix[0] != (system, tools):
             prompts = [self.prompt_tokens([system, Message("user", text)], tools) for text in "ab"]
             self._prefix = (system, tools), prompts[0][: llama_cpp.Llama.longest_token_prefix(*prompts)]
@@ -114,13 +122,24 @@ class LocalModel:
                     outdated.unlink()
                 reader.save(saved)
 
-    def _generate(self, reader: Reader, prompt: list[int], matcher: LLMatcher, stop: Event) -> Iterator[list[int]]:
-        """Tokens that the grammar forces are read in one batch."""
+    def _generate(
+        self, reader: Reader, prompt: list[int], matcher: LLMatcher, likely: list[list[int]], stop: Event
+    ) -> Iterator[list[int]]:
+        """Tokens that the grammar forces are read in one batch, together with a guess at those after them.
+
+        A guess only saves time: each token is still the one that the model would have chosen.
+        """
         written: list[int] = []
+        ahead: dict[tuple[int, ...], Vectors] = {}
         while len(written) < MOST_REPLY_TOKENS and not matcher.is_stopped():
-            tokens = matcher.compute_ff_tokens() or [
-                self._choose(written, reader.read(prompt + written, stop)[0], matcher)
-            ]
+            tokens = matcher.compute_ff_tokens()
+            if not tokens:
+                if tuple(written) not in ahead:
+                    guess = _guess(written, likely)
+                    guess = guess[: matcher.validate_tokens(guess)]
+                    logits = reader.read(prompt + written + guess, stop, len(guess))
+                    ahead = {tuple(written + guess[:count]): row for count, row in enumerate(logits)}
+                tokens = [self._choose(written, ahead[tuple(written)], matcher)]
             if not matcher.consume_tokens(tokens):
                 break
             written += tokens
@@ -131,3 +150,13 @@ class LocalModel:
     def _choose(self, written: list[int], logits: Vectors, matcher: LLMatcher) -> int:
         allowed = np.frombuffer(matcher.compute_logit_bias(), np.uint8)[: len(logits)]
         return int(np.where(allowed, logits, -np.inf).argmax())
+
+
+def _guess(written: list[int], likely: list[list[int]]) -> list[int]:
+    """How a likely reply goes on from the longest stretch that it shares with the end of what is written."""
+    for length in range(len(written), min(len(written), SHORTEST_CUE) - 1, -1) if written else ():
+        for tokens in likely:
+            for start in range(len(tokens) - length):
+                if tokens[start : start + length] == written[-length:]:
+                    return tokens[start + length :][:MOST_GUESSES]
+    return []

@@ -23,7 +23,7 @@ TOKEN_LIKE = re.compile(r"[<\[](?=[|/\w]+[>\]])")
 
 
 class RemoteModel:
-    reading_speed = 500.0
+    capable, reading_speed = True, 500.0
 
     def __init__(self, server: ModelServer, key: Callable[[], str]) -> None:
         self._server, self._key = server, key
@@ -31,6 +31,9 @@ class RemoteModel:
 
     def close(self) -> None:
         self._web.close()
+
+    def warm_up(self, messages: Sequence[Message], tools: Sequence[Schema], stop: Event) -> None:
+        """The server keeps its own cache."""
 
     def tested_name(self) -> str:
         """The model that will answer, once it has shown that it keeps to a schema."""

@@ -1,15 +1,15 @@
 """The folder of models, which all data folders share."""
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
 from filelock import FileLock
 
-from app.models.catalogue import CHAT_PROFILES, OWN, PROFILES, TUNING, Model, catalogued
+from app.models.catalogue import CHAT_PROFILES, PROFILES, Model, catalogued
 from app.models.pack import unpack, write_pack
 from knowledge.base.files import fingerprint, replacing, sha256_of
 from knowledge.base.wording import UserError, problem
@@ -17,8 +17,7 @@ lazy from app.models.convert import convert  # Slow to import, and seldom needed
 lazy from app.models.download import download  # Only a first start pays for importing httpx.
 
 OnDownload = Callable[[Model, int], None]
-OUTDATED = ("shiftmate-*", "SmolLM2-135M-Instruct-Q8_0.*", "ranker-*.npz")
-"""What our own model takes the place of."""
+RANKING = re.compile(r"ranker-[0-9a-f]+\.npz")
 
 
 class ModelStore:
@@ -57,13 +56,14 @@ class ModelStore:
         return checksum == expected
 
     def make_pack(self, path: Path, models: Sequence[Model]) -> None:
-        write_pack(path, list(map(self.path_of, models)))
+        """The fitted ranking goes along, which saves the first start a minute."""
+        write_pack(path, [*map(self.path_of, models), *self.folder.glob("ranker-*.npz")])
 
     def take_pack(self, path: Path) -> None:
         models = list(map(catalogued, PROFILES))
         with FileLock(self.folder / "pack.lock"):
             lacking = {model.gguf_name for model in models if not self.has(model)}
-            taken = unpack(path, self.folder, lambda name: name in lacking)
+            taken = unpack(path, self.folder, lambda name: name in lacking or bool(RANKING.fullmatch(name)))
             for name in lacking & set(taken):
                 self._seal(self.folder / name, taken[name])
         for model in models:  # Whoever brings a pack expects no download.
@@ -105,9 +105,9 @@ class ModelStore:
         else:
             gguf = path
         for known in map(catalogued, CHAT_PROFILES):
-            if gguf.name == known.gguf_name:
+            if gguf.name == known.gguf_name or path.name == Path(known.repository).name:
                 return known, gguf
-        return Model(profile="own", title=path.name), gguf
+        return Model(profile="own", title=path.name, capable=True), gguf
 
     def damage_to(self, model: Model) -> UserError | None:
         is_lost = not self.has(model) and self._damaged(model).exists()
@@ -128,15 +128,23 @@ class ModelStore:
         return self.folder / f"{model.profile}.unobtainable"
 
     def _download(self, model: Model, on_download: OnDownload) -> None:
+        host = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
         folder = self.folder if model.is_gguf else self.folder / f"{model.profile}-download"
-        download_files(model, folder, on_download)
+        folder.mkdir(exist_ok=True)
+        finished = 0
+
+        def report(count: int) -> None:
+            on_download(model, finished + count)
+
+        for file in model.files:
+            if not (folder / file.name).exists():
+                download(
+                    f"{host}/{model.repository}/resolve/{model.revision}/{file.name}", file, folder / file.name, report
+                )
+            finished += file.size
         if not model.is_gguf:
-            convert(folder, self.path_of(model), TUNING if model.profile == OWN else None, model.precision)
+            convert(folder, self.path_of(model))
             shutil.rmtree(folder)
-        if model.profile == OWN:
-            for outdated in {path for name in OUTDATED for path in self.folder.glob(name)} - {self.path_of(model)}:
-                with suppress(OSError):  # Another Shiftmate may still have it open.
-                    outdated.unlink()
 
     def _converted(self, folder: Path) -> Path:
         versions = sorted((file.name, file.stat().st_mtime_ns) for file in folder.glob("*.safetensors"))
@@ -144,22 +152,6 @@ class ModelStore:
         if not output.exists():
             convert(folder, output)
         return output
-
-
-def download_files(model: Model, folder: Path, on_download: OnDownload) -> None:
-    host = os.environ.get("HF_ENDPOINT", "https://huggingface.co").rstrip("/")
-    folder.mkdir(parents=True, exist_ok=True)
-    finished = 0
-
-    def report(count: int) -> None:
-        on_download(model, finished + count)
-
-    for file in model.files:
-        if not (folder / file.name).exists():
-            download(
-                f"{host}/{model.repository}/resolve/{model.revision}/{file.name}", file, folder / file.name, report
-            )
-        finished += file.size
 
 
 def _stamp(path: Path) -> str:

@@ -179,7 +179,7 @@ class Session(QObject):
             if self._assistant:
                 self._assistant.use_model(running)
             else:
-                running.close()
+                running.chat.close()
             return running
 
         self._say(Phrase("window.loading_model"), "")
@@ -272,6 +272,6 @@ class Session(QObject):
             self._say(Phrase("window.loading_model" if self._assistant else "window.starting"), "")
         elif time.monotonic() - self._reported_at > PROGRESS_EVERY_S:
             self._reported_at = time.monotonic()
-            in_use = self._assistant and Phrase("model.in_use", title=self._assistant.running.title)
+            in_use = self._assistant and Phrase("model.in_use", title=self._assistant.running.model.title)
             self._say(Joined([in_use, model.progress(done)], " "), "")
             self.download_progress.emit(100 * done // model.size)

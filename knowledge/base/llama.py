@@ -23,12 +23,6 @@ def has_gpu() -> bool:
     return bool(llama_cpp.llama_supports_gpu_offload())
 
 
-def vocabulary_of(llama: llama_cpp.Llama) -> Any:
-    vocabulary = llama_cpp.llama_model_get_vocab(llama.model)
-    assert vocabulary
-    return vocabulary
-
-
 def load_llama(path: Path, flash_attn: bool = True, **options: Any) -> llama_cpp.Llama:
     try:
         return llama_cpp.Llama(

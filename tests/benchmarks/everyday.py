@@ -182,7 +182,7 @@ def under_load(operator, pdf):
     store, model = ModelStore(), catalogued("light")
     path = shaped_model("light", store.folder.parent / "test-sources")
     assistant = operator.window.session.assistant
-    assistant.use_model(Running(model, IsolatedModel(partial(LocalModel, model, path, pdf.parent))))
+    assistant.use_model(Running(model, IsolatedModel(partial(LocalModel, model, path, pdf.parent), capable=True)))
     assistant.read_ahead.wait()
     stalls = Stalls()
     operator.drop(pdf)

@@ -23,6 +23,8 @@ from app.documents import open_documents, open_library
 from app.home import Home
 from app.models.store import ModelStore
 from tests.support import quietly
+from tools.builtin import builtin_tools
+from tools.ranking import Ranker
 
 LARGE = 20_000
 
@@ -61,11 +63,12 @@ def enlarge(home):
 
 
 def search_large(home, questions):
-    """Everything that the app loads, but for the language models."""
+    """Everything that the app loads, but for the chat model."""
     import app.ui.launch  # noqa: F401 (Qt counts towards the memory)
 
     store, start = ModelStore(), time.perf_counter()
     with open_documents(home, store, quietly) as documents:
+        ranker = Ranker(builtin_tools().values(), documents.embedder, store.folder)  # noqa: F841 (it counts too)
         figures, search = {"start_s": time.perf_counter() - start}, documents.search
         for name, step, count in (("first_stage", search.first_stage, None), ("reranked", search.find, 20)):
             times = []

@@ -1,5 +1,6 @@
-"""The sides that are compared. A large model does all its work, but is made to write the known right output."""
+"""The sides that are compared. Each does all the work of its model, but is made to write the known right output."""
 
+import json
 import time
 from contextlib import contextmanager
 
@@ -9,17 +10,17 @@ from app.models.local import LocalModel
 from knowledge.base.llama import load_llama, usable_cores
 from tests import daemons
 from tools.declaration import Call
-from tools.syntax import CHOOSE
 
 CONTEXT, STOP_TOKENS = 8192, (151643, 151645)
 
 
 class Replaying(LocalModel):
-    """Shiftmate's larger model. It writes the text that is in its file, and of several readings picks the first."""
+    """Shiftmate's model. Its file of scripts holds the calls, or the text, of the next reply."""
 
     def respond(self, request, stop):
-        choice = self.template.call_format.write([Call(CHOOSE, {"number": 1})])
-        self._wanted = (self._cache_folder / "answer.txt").read_bytes() if request.may_write else choice.encode()
+        script = json.loads((self._cache_folder / "script.json").read_text())
+        calls = [Call(call["name"], call["arguments"]) for call in script["calls"]]
+        self._wanted = (script["reply"] if request.may_write else self.template.call_format.write(calls)).encode()
         return super().respond(request, stop)
 
     def _choose(self, written, logits, matcher):

@@ -1,9 +1,9 @@
-"""How long an operator waits, beside the usual way with the larger model alone, on the same threads.
+"""How long an operator waits, beside the usual way on the same weights and threads.
 
 .venv/bin/python -m tests.benchmarks.waiting standard|light FOLDER...      each with PDFs and a questions.jsonl
 
 A question has "question", "answer" (strings, one of which the evidence must hold) and "written" (a model's answer).
-Our own model really decides. The larger one is the catalogue's if it is here, or else random weights of its shape.
+The catalogue's model is used if it is here, and otherwise random weights of its shape.
 """
 
 import argparse
@@ -38,7 +38,6 @@ from tests.support import add, quietly
 from tools.builtin import builtin_tools
 from tools.declaration import Call, Result
 from tools.imported.toolbox import _vectors
-from tools.syntax import USE_TOOL
 
 TURN = "<|im_end|>\n<|im_start|>assistant\n"
 CHUNK, CHARACTERS_A_SECOND = 512, 5
@@ -47,10 +46,6 @@ STOCK_SYSTEM = "You assist the operator of a plant with AI safety cameras. Use t
 
 def read_lines(path):
     return [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
-
-
-def is_for_the_site(tool):
-    return tool.kind != "conversation" and tool.name != USE_TOOL
 
 
 class Bench:
@@ -63,13 +58,12 @@ class Bench:
             self.times[what + group][side].append(seconds)
 
     def start_model(self):
-        chat = IsolatedModel(partial(Replaying, self.model, self.path, self.scratch))
-        chat.load()
+        chat = IsolatedModel(partial(Replaying, self.model, self.path, self.scratch), capable=True)
         self.assistant.use_model(Running(self.model, chat))
 
-    def turn(self, text, written="", is_typed=False):
+    def turn(self, text, calls, reply="", is_typed=False):
         """The reply, and when it was finished, had a quote and had the written answer, which comes whole."""
-        (self.scratch / "answer.txt").write_text(written, encoding="utf-8")
+        (self.scratch / "script.json").write_text(json.dumps({"calls": calls, "reply": reply}))
         conversation, words, marks = str(time.time()), text.split(), {}
         for count in range(1, len(words) + 1) if is_typed else ():
             self.assistant.anticipate(conversation, " ".join(words[: count - 1]))
@@ -89,17 +83,19 @@ class Bench:
     def ours(self, requests, questions):
         self.start_model()
         self.assistant.read_ahead.wait()
-        self.notes |= {"requests": len(requests), "right tools": 0, "second opinions": 0}
         for case in requests:
-            reply, marks = self.turn(case["text"], is_typed=True)
+            reply, marks = self.turn(case["text"], case["calls"], case["reply"], is_typed=True)
             self.note(case["kind"], "shiftmate", case["lang"], marks["finished"])
-            is_right = [call.tool for call in reply.calls] == [call["name"] for call in case["calls"]]
-            self.notes["right tools"] += is_right
-            self.notes["second opinions"] += any(step.name == "larger model" for step in reply.trace)
+            self.notes.setdefault("decided", []).append(
+                [case["kind"], reply.decided_by, bool(reply.asks or reply.failed)]
+            )
             if case["kind"] == "hard":
-                self.note("hard", "shiftmate, pasted", case["lang"], self.turn(case["text"])[1]["finished"])
+                self.note(
+                    "hard", "shiftmate, pasted", case["lang"], self.turn(case["text"], case["calls"])[1]["finished"]
+                )
         for case in questions:
-            reply, marks = self.turn(case["question"], case["written"], is_typed=True)
+            search = [{"name": "search_documents", "arguments": {"query": case["question"]}}]
+            reply, marks = self.turn(case["question"], search, case["written"], is_typed=True)
             self.note("passage", "shiftmate", case["lang"], marks.get("citations", marks["finished"]))
             for what in ("answer, chunks", "answer, pages") if reply.summary else ():
                 self.note(what, "shiftmate", case["lang"], marks["summary"])
@@ -109,18 +105,17 @@ class Bench:
         hard = [case for case in requests if case["kind"] == "hard"]
         for case in hard[:2]:
             self.assistant.running.chat.close()
-            self.assistant._agent.model.close()  # The next turn loads it again.
             start = time.perf_counter()
             self.start_model()
             loading = time.perf_counter() - start
-            self.note("restart", "shiftmate", "", loading + self.turn(case["text"])[1]["finished"])
+            self.note("restart", "shiftmate", "", loading + self.turn(case["text"], case["calls"])[1]["finished"])
         self.assistant.running.chat.close()
 
     def prompts(self, requests, questions):
         """For the peers: the same template and schemas, and a system prompt that names the cameras."""
         with closing(LocalModel(self.model, self.path, self.scratch)) as model:
             tokens = partial(model._llama.tokenize, add_bos=False, special=True)
-            tools = [tool.schema for tool in builtin_tools().values() if is_for_the_site(tool)]
+            tools = [tool.schema for tool in builtin_tools().values() if tool.kind != "conversation" and tool.examples]
             cameras = "; ".join(
                 f"{c.id} {c.name} {' '.join(c.aliases)}" for c in self.assistant.site.snapshot().cameras
             )

@@ -1,1 +1,1 @@
-"""Argument types. Each says what our model may write for it, and turns that into a value."""
+"""Argument types. Each knows how to read itself from the words, so no tool needs code for that."""

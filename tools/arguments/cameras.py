@@ -1,119 +1,209 @@
-"""Cameras as an argument: those that are named, narrowed by what they must be like."""
+"""Which cameras the words mean. A name that is unknown or ambiguous is asked about, and never widens."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Annotated
 
 from pydantic import Field
 
-from knowledge.base.wording import Joined, Phrase, UserError
-from tools.arguments.filters import COMPARISONS, compared_setting, limits_in
-from tools.arguments.places import POINTING, means_several, named_cameras, which_camera, without_exceptions
-from tools.context import Context
+from tools.context import Context, Reading
 from tools.declaration import Question, Slot
-from tools.language.drafts import PLACES, TYPES, Draft
-from tools.sites.alarms import Alarm
-from tools.sites.site import STATES, Camera, Scenario
+from tools.language.words import Mention, lists_among, pattern
+from tools.sites.site import STATES, Camera, Snapshot
 
-MOST_NAMED = 3
-NARROWING_WORDS = (*STATES, "sensitivity", "interval", "highest", "lowest")
-NARROWING_CLAUSES = ("detecting", "lacking", "alarmed", *COMPARISONS)
+ALL = "all"
 
 
-class ConditionUnmet(UserError):
-    """No camera is as the operator supposed, so this one call has nothing to do."""
+def which_camera(context: Context, among: Iterable[str] | None = None) -> Question:
+    ids = [camera.id for camera in context.site.cameras] if among is None else among
+    return Question("which_camera", (context.site.camera_of(target).label for target in ids))
 
 
-def _kinds_for_cameras(draft: Draft, context: Context) -> list[str]:
-    """An alarm or a scenario stands for its camera, unless the tool takes such things themselves."""
-    tool = context.services.tools.get(draft.tool)
-    takes = tool.slots.keys() if tool else set[str]()
-    own = {*(("alarm", "number") if "alarms" in takes else ()), *(["scenario"] if "scenarios" in takes else [])}
-    return [kind for kind in PLACES if kind not in own]
+def covered_by(mention: Mention, site: Snapshot) -> list[str]:
+    if mention.kind == "area":
+        return [camera.id for camera in site.cameras if camera.area in mention.value]
+    return list(mention.value)
 
 
-def _named(draft: Draft, context: Context, takes_all: bool) -> list[str]:
-    kinds = _kinds_for_cameras(draft, context)
-    is_other_thing = ("alarm" not in kinds and context.in_focus(Alarm) and "during" not in draft.clauses) or (
-        "scenario" not in kinds and context.in_focus(Scenario)
-    )
-    words = draft.words(["unknown"] if is_other_thing else ["unknown", *POINTING])
-    return named_cameras(draft, context, [*draft.marks(*kinds), *words], takes_all)
+def _settled(places: Sequence[Mention], context: Context) -> list[str]:
+    """The cameras of one list of places, where an area or a fuller name may narrow down the rest."""
+    words, site = context.words, context.site
+    cameras = [place for place in places if place.kind == "camera"]
+    chosen: list[str] = []
+    for place in places:
+        covered = covered_by(place, site)
+        others = [set(covered_by(other, site)) for other in places if other is not place]
+        if not place.value:
+            raise Question("unknown_camera", which_camera(context).choices, name=words.quote(place))
+        if place.kind == "area" and any(set(camera.value) & set(covered) for camera in cameras):
+            continue
+        if len(place.value) > 1:
+            narrowed = [target for target in covered if any(target in other for other in others)] or covered
+            if len(narrowed) > 1 and not ((place.plural and not words.has("one")) or words.means_several):
+                raise which_camera(context, narrowed)
+            covered = narrowed
+        chosen += covered
+    return chosen
 
 
-def _narrowed(cameras: list[Camera], draft: Draft, context: Context) -> list[Camera]:
-    states = [STATES[state] for state in draft.words(STATES)]
-    wanted, unwanted = set(draft.words(TYPES, "detecting")), set(draft.words(TYPES, "lacking"))
-    setting, (least, most) = compared_setting(draft), limits_in(draft)
-    fitting = [
-        camera
-        for camera in _alarmed(cameras, draft, context)
-        if (not states or any(state(camera) for state in states))
-        and (not wanted or wanted.intersection(camera.targets))
-        and not (unwanted and unwanted.issubset(camera.targets))
-        and (least is None or getattr(camera, setting) >= least)
-        and (most is None or getattr(camera, setting) <= most)
-    ]
-    for word in draft.words(("highest", "lowest")) if fitting else ():
-        best = (max if word == "highest" else min)(getattr(camera, setting) for camera in fitting)
-        fitting = [camera for camera in fitting if getattr(camera, setting) == best]
-    return fitting
+def _places(reading: Reading) -> tuple[list[Mention], list[Mention]]:
+    """The places that the request is about, and those that it leaves out."""
+    places = reading.unused("camera", "area")
+    left_out = [place for place in places if place.role == "except"]
+    lists = lists_among(reading.words.text, [place for place in places if place not in left_out])
+    # A lone word of a name, away from a full name, belongs to a remark: "they are welding near the rear gate".
+    full = [listed for listed in lists if not all(place.partial for place in listed)]
+    reading.used.update(place for listed in lists if full and listed not in full for place in listed)
+    lists = full or lists
+    named = list(lists[0]) if lists else []
+    for listed in lists[1:]:
+        covered = {target for place in named for target in covered_by(place, reading.context.site)}
+        if all(covered & set(covered_by(place, reading.context.site)) for place in listed):
+            named += listed
+    reading.used.update(named, left_out)
+    return named, left_out
 
 
-def _alarmed(cameras: list[Camera], draft: Draft, context: Context) -> list[Camera]:
-    if not (types := set(draft.terms("alarmed"))):
+def _pointed_at(context: Context) -> list[str]:
+    """The cameras of the last turn, if the words point back or the operator was just looking at one."""
+    if not (context.words.has("pronoun") or context.focus.was_looking):
+        return []
+    cameras = context.site.cameras_of(context.focus.ids)
+    if len(cameras) == 1:
         return cameras
-    sounding = {alarm.camera for alarm in context.site.alarms.open if "any" in types or types.intersection(alarm.types)}
-    return [camera for camera in cameras if camera.id in sounding]
+    return cameras if context.words.has("pronoun") and context.words.means_several else []
 
 
-def cameras_meant(draft: Draft, context: Context) -> list[str] | None:
-    """For a change, where naming no camera means none."""
-    is_narrowed = bool(draft.words([*STATES, "highest", "lowest"]) or draft.clauses.keys() & set(NARROWING_CLAUSES))
-    named = _named(draft, context, takes_all=is_narrowed)
-    if not named and not (is_narrowed or "all" in draft.terms()):
-        return None
-    ids = named or [camera.id for camera in context.site.cameras]
-    ids = without_exceptions(ids, draft, context, _kinds_for_cameras(draft, context))
-    fitting = [camera.id for camera in _narrowed(cameras_of(context, ids), draft, context)]
-    if not fitting:
-        raise ConditionUnmet(_none_fits(named, context))
-    if not named and len(fitting) > 1 and not means_several(draft):
-        raise which_camera(context, fitting)
-    return fitting
+def _whole_site(context: Context) -> bool:
+    words = context.words
+    return (
+        words.has("whole_site")
+        or (words.has("all") and words.has("except"))
+        or (words.has("plural") and bool(words.of("state")))
+    )
 
 
-def _none_fits(named: Sequence[str], context: Context) -> Phrase:
-    if not named or len(named) > MOST_NAMED:
-        return Phrase("reply.none_fits")
-    return Phrase("reply.condition_unmet", names=Joined(camera.label for camera in cameras_of(context, named)))
+def _read_targets(reading: Reading) -> list[str] | None:
+    context, words = reading.context, reading.words
+    named, left_out = _places(reading)
+    excluded = set(_settled(left_out, context))
+    _check_nothing_else_is_left_out(left_out, context)
+    if named:
+        chosen = _settled(named, context)
+    elif owners := reading.take("alarm"):
+        chosen = [context.site.camera_of(target).id for owner in owners for target in owner.value]
+    elif _whole_site(context):
+        chosen = [camera.id for camera in context.site.cameras]
+    else:
+        chosen = _pointed_at(context)
+    if len(chosen) > 1 and not any(place.kind == "camera" for place in named):
+        if words.has("except") and not excluded:
+            raise Question("which_left_out", which_camera(context, chosen).choices)
+        chosen = _described(chosen, reading)
+    return [target for target in dict.fromkeys(chosen) if target not in excluded] or None
 
 
-def _scope(draft: Draft, context: Context) -> list[str] | None:
+def _check_nothing_else_is_left_out(left_out: Sequence[Mention], context: Context) -> None:
+    """An exception whose name was not understood would otherwise be changed with the rest."""
+    text = context.words.text
+    if left_out and (
+        pattern("listed_before").search(text[: left_out[0].start])
+        or pattern("listed_after").match(text, left_out[-1].end)
+    ):
+        raise Question("which_left_out", which_camera(context).choices)
+
+
+def _described(ids: list[str], reading: Reading) -> list[str]:
+    """Narrow a group as in "every camera that detects fire", or "the muted cameras"."""
+    if not reading.words.has("which"):
+        return ids
+    types = {mention.value for mention in reading.take("type")}
+    states = [STATES[mention.value] for mention in reading.take("state")]
+    if not types and not states and not reading.words.of("area", "camera") and not reading.words.has("except"):
+        raise which_camera(reading.context)  # They are picked by something that only a model can work out.
+    cameras = map(reading.context.site.camera_of, ids)
+    return [c.id for c in cameras if (not types or types & set(c.targets)) and all(state(c) for state in states)]
+
+
+def read_scope(reading: Reading) -> list[str] | None:
     """For reading the site, where naming no camera means all of them."""
-    named, kinds = _named(draft, context, takes_all=True), _kinds_for_cameras(draft, context)
-    everywhere = [camera.id for camera in context.site.cameras]
-    ids = without_exceptions(named or everywhere, draft, context, kinds)
-    ids = [camera.id for camera in _alarmed(cameras_of(context, ids), draft, context)]
-    return ids if named or ids != everywhere else None
+    context = reading.context
+    named, left_out = _places(reading)
+    named += reading.take("camera", "area")
+    excluded = set(_settled(left_out, context))
+    words = context.words
+    # "And the sensitivity?" carries on about a camera, but a question about alarms is never narrowed unasked.
+    carries_on = words.points_back or not (words.of("noun", "extreme") or words.has("all", "plural"))
+    carries_on = carries_on and not words.has("whole_site", "survey")
+    chosen = _settled(named, context) or (_pointed_at(context) if carries_on else [])
+    if excluded:
+        return [target for target in chosen or [camera.id for camera in context.site.cameras] if target not in excluded]
+    return list(dict.fromkeys(chosen)) or None
 
 
-def _place(draft: Draft, context: Context) -> list[str] | None:
-    """Where there is no time for a question."""
-    try:
-        return named_cameras(draft, context, [*draft.marks("camera", "area"), *draft.words(["it"])], True) or None
-    except Question:
-        return None
+def _expanded(names: list[str], context: Context) -> list[str]:
+    ids, site = [], context.site
+    for name in names:
+        is_camera = isinstance(site.by_id.get(name), Camera)
+        cameras = [name] if is_camera else [camera.id for camera in site.cameras if name in (ALL, camera.area)]
+        if not cameras:
+            raise Question("unknown_camera", which_camera(context).choices, name=name)
+        ids += cameras
+    return list(dict.fromkeys(ids))
 
 
-def cameras_of(context: Context, ids: Sequence[str] | None) -> list[Camera]:
+def _grounded(names: list[str], context: Context) -> list[str]:
+    """Whoever proposes a change, it reaches only cameras that the operator named or pointed at."""
+    words, site = context.words, context.site
+    places = words.of("camera", "area")
+    for place in places:
+        if not place.value:
+            _settled([place], context)
+    named = [place for place in places if place.role != "except"]
+    excluded = {target for place in places if place.role == "except" for target in covered_by(place, site)}
+    allowed = {site.camera_of(target).id for mention in words.of("alarm", "scenario") for target in mention.value}
+    doubt = None
+    for listed in lists_among(words.text, named):
+        try:
+            allowed.update(_settled(listed, context))
+        except Question as question:
+            doubt = question
+    if _whole_site(context) and (words.has("others") or not any(not place.partial for place in named)):
+        allowed.update(camera.id for camera in site.cameras)
+    if not named or words.has("pronoun", "copy"):
+        allowed.update(_pointed_at(replace(context, focus=replace(context.focus, was_looking=True))))
+    allowed.update(_only_one_described(context) if not named else [])
+    # "Dock 1 to 50, and all but Dock 1 to 30" names it for a change of its own.
+    excluded -= {target for place in named if place.kind == "camera" for target in place.value} & set(names)
+    chosen = [target for target in _expanded(names, context) if target not in excluded]
+    if not chosen or not allowed.issuperset(chosen):
+        raise doubt or which_camera(context, sorted(allowed) or None)
+    return chosen
+
+
+def _only_one_described(context: Context) -> list[str]:
+    """The camera meant by "the offline one", where only one is."""
+    fitting = [
+        [camera.id for camera in context.site.cameras if STATES[state](camera)]
+        for state in context.words.values("state")
+    ]
+    return [ids[0] for ids in fitting if len(ids) == 1]
+
+
+def _options(site: Snapshot) -> list[str]:
+    return [*(camera.id for camera in site.cameras), *dict.fromkeys(c.area for c in site.cameras if c.area), ALL]
+
+
+def cameras_of(context: Context, ids: list[str] | None) -> list[Camera]:
     return context.site.cameras if ids is None else [context.site.camera_of(target) for target in ids]
 
 
-CAMERAS = Slot(
-    cameras_meant, (*PLACES, *POINTING, *NARROWING_WORDS), ("except", *NARROWING_CLAUSES), which_camera, "cameras"
-)
-SCOPE = Slot(_scope, (*PLACES, *POINTING), ("except", "alarmed"), about="cameras")
-Cameras = Annotated[list[str], Field(min_length=1), CAMERAS]
-SomeCameras = Annotated[list[str] | None, CAMERAS]
-Scope = Annotated[list[str] | None, SCOPE]
-Place = Annotated[list[str] | None, Slot(_place, (*PLACES, "it"))]
+Cameras = Annotated[
+    list[str],
+    Field(min_length=1),
+    Slot(_read_targets, which_camera, _options, _grounded, read_last=True, resolve=_expanded),
+]
+SomeCameras = Annotated[
+    list[str] | None, Slot(_read_targets, None, _options, _grounded, read_last=True, resolve=_expanded)
+]
+Scope = Annotated[list[str] | None, Slot(read_scope, options=_options, ground=_expanded, resolve=_expanded)]

@@ -1,14 +1,16 @@
 """Reading alarms, and changing their status and owner."""
 
 from collections import Counter
+from typing import Literal
 
-from knowledge.base.wording import Joined, Phrase, problem
+from knowledge.base.wording import Joined, Phrase, lines, problem
 from tools.alarm_search import AlarmSearch
 from tools.arguments.alarms import AlarmScope, ClosedAlarms, OpenAlarms
 from tools.arguments.cameras import Scope
-from tools.arguments.filters import Grouping, LeftOut, Order, StatusFilter, TypeFilter
-from tools.arguments.free_text import Owner, Reason
+from tools.arguments.filters import LeftOut, Order, StatusFilter, TypeFilter
+from tools.arguments.free_text import Reason
 from tools.arguments.moments import Since, Until
+from tools.arguments.owners import Owner
 from tools.blocks import Table
 from tools.context import Context
 from tools.declaration import Result, tool
@@ -60,9 +62,10 @@ def get_alarms(
     """List or count alarms, newest first."""
     site = context.site
     if alarms and len(alarms) == 1:  # "Is it still open?" asks for its status; that is no filter.
-        search = AlarmSearch(context, ids=alarms)
+        search, note = AlarmSearch(context, ids=alarms), None
     else:
         search = AlarmSearch(context, alarms, cameras, types, status, leaving_out, since, until)
+        note = search.unheeded()
     found = search.found()
     if only:
         found = found[:1] if only == "latest" else found[-1:]
@@ -77,13 +80,15 @@ def get_alarms(
         tones=["warning" if alarm.is_grave and alarm.status == "open" else "plain" for alarm in shown],
         unlisted=len(found) - len(shown),
     )
-    return Result(gap_note(site), about=[alarm.id for alarm in found], blocks=[table])
+    rows = [[a.id, a.camera, a.types, time_text(a.at, site), a.status, *filter(None, [a.owner])] for a in shown]
+    facts = {"count": len(found), "alarms": rows}
+    return Result(_notes(site, note), facts, [alarm.id for alarm in found], blocks=[table])
 
 
 @tool("meta")
 def count_alarms(
     context: Context,
-    by: Grouping = "camera",
+    by: Literal["camera", "type"],
     cameras: Scope = None,
     types: TypeFilter = None,
     status: StatusFilter = None,
@@ -93,7 +98,7 @@ def count_alarms(
 ) -> Result:
     """Count alarms for each camera or type, most first."""
     site, search = context.site, AlarmSearch(context, None, cameras, types, status, leaving_out, since, until)
-    found = search.found()
+    note, found = search.unheeded(), search.found()
     if by == "camera":
         counts, one_of = Counter(alarm.camera for alarm in found), {alarm.camera: alarm.id for alarm in found}
         rows: list[list[object]] = [
@@ -104,7 +109,7 @@ def count_alarms(
         rows = [[type_name(kind), count] for kind, count in counts.most_common(MOST_ROWS)]
     heading = Phrase("alarms.count", count=len(found), filters=search.described())
     table = Table(_headers(by, "count"), rows, title=heading, figures=[1], unlisted=len(counts) - len(rows))
-    return Result(gap_note(site), blocks=[table])
+    return Result(_notes(site, note), blocks=[table])
 
 
 def _headers(*names: str) -> list[Phrase]:
@@ -114,3 +119,8 @@ def _headers(*names: str) -> list[Phrase]:
 def _row(alarm: Alarm, site: Snapshot) -> list[object]:
     status = Joined([Phrase(f"status.{alarm.status}"), alarm.reason or None], ": ")
     return [alarm.id, site.camera_of(alarm.id).label, types_of(alarm), time_text(alarm.at, site), status, alarm.owner]
+
+
+def _notes(site: Snapshot, unheeded: Phrase | None) -> Joined | None:
+    notes = lines(gap_note(site), unheeded)
+    return notes if notes.parts else None

@@ -1,15 +1,14 @@
 """Changing cameras."""
 
 from knowledge.base.wording import Joined, Phrase, problem
-from tools.arguments.amounts import Adjustment, How, Level, Seconds, adjusted
+from tools.arguments.amounts import Adjustment, How, Lasting, Level, Minutes, Seconds, adjusted
 from tools.arguments.cameras import Cameras
 from tools.arguments.choices import Mode, OnlyTypes, Switch, Types
-from tools.arguments.timing import Daily, Lasting, Minutes, StartsAt
+from tools.arguments.starts import Daily, StartsAt, scheduled, start_of
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import type_name, value_text
 from tools.sites.site import ALL_TYPES, RANGES, Change, Setting, Snapshot
-from tools.starts import scheduled, start_of
 
 MOST_NAMED = 3
 

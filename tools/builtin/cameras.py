@@ -3,8 +3,9 @@
 from collections.abc import Sequence
 
 from knowledge.base.wording import Joined, Phrase, problem
+from tools.arguments.amounts import AtLeast, AtMost
 from tools.arguments.cameras import Scope, cameras_of
-from tools.arguments.filters import AtLeast, AtMost, Detecting, Extreme, NotDetecting, SettingsShown, StateFilter
+from tools.arguments.filters import Detecting, Extreme, NotDetecting, SettingsShown, StateFilter
 from tools.blocks import Block, Facts, Table, Text
 from tools.context import Context
 from tools.declaration import Result, tool
@@ -35,7 +36,7 @@ def get_cameras(
         camera = chosen[0]
         shown = known if states or detecting or not_detecting or not settings else settings
         blocks = [_in_full(camera, context)] if shown == known else _in_brief(camera, shown, context)
-        return Result(about=[camera.id], blocks=blocks)
+        return Result(facts=_facts(chosen, shown), about=[camera.id], blocks=blocks)
 
     filters: list[object] = []
     if states:
@@ -66,7 +67,7 @@ def get_cameras(
         if in_full
         else [_table(chosen, shown, heading, context)]
     )
-    return Result(about=[camera.id for camera in chosen], blocks=blocks)
+    return Result(facts=_facts(chosen, shown), about=[camera.id for camera in chosen], blocks=blocks)
 
 
 def _in_full(camera: Camera, context: Context) -> Block:
@@ -126,3 +127,8 @@ def _state(camera: Camera, context: Context, says_why: bool) -> object:
     notes = downtime_notes(camera, context.site, services.downtime, services.keeper) if says_why else []
     states = Joined(Phrase(f"state.{state}") for state in unwatched_states(camera) or ["online"])
     return Joined(notes, "; ") if notes else states
+
+
+def _facts(cameras: Sequence[Camera], settings: Sequence[Setting]) -> object:
+    rows = [camera.model_dump(include={"id", "name", "online", *settings}) for camera in cameras[:MOST_LISTED]]
+    return {"count": len(cameras), "cameras": rows}

@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from knowledge.base.wording import Joined, Phrase, explained
-from tools.arguments.cameras import Place
-from tools.arguments.free_text import WholeLine
+from tools.arguments.incidents import Line, Place
 from tools.blocks import Block, Heading, Items, Text
 from tools.context import Context
 from tools.declaration import Result, tool
@@ -20,7 +19,7 @@ MOST_PLACES = 3
 
 
 @tool("conversation")
-def report_emergency(context: Context, cameras: Place = None, description: WholeLine = "") -> Result:
+def report_emergency(context: Context, cameras: Place = None, description: Line = "") -> Result:
     """Someone is hurt or in danger now, or a machine must stop at once."""
     site = context.site
     there = tuple(camera.id for camera in site.cameras if {camera.id, camera.area} & set(cameras or ()))

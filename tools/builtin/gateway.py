@@ -1,9 +1,12 @@
-"""The tool through which every imported one is reached."""
+"""The two tools through which a model reaches every imported one."""
 
+from itertools import chain, zip_longest
 from typing import Any
 
+from knowledge.base.wording import Phrase
 from tools.context import Context
 from tools.declaration import Result, tool
+from tools.describe import bullets
 from tools.imported.toolbox import System
 from tools.plans.errand import Intent, Scalar, Which
 from tools.plans.runner import Runner
@@ -11,7 +14,15 @@ from tools.plans.runner import Runner
 MOST_FOUND, MOST_INPUTS = 5, 8
 
 
-@tool("meta", needs_site=False)
+@tool("meta", needs_site=False, is_ranked=False)
+def search_tools(context: Context, query: str) -> Result:
+    """Find tools of the other systems that are connected here."""
+    by_system = [found_in(system, query) for system in context.services.toolbox.systems()]
+    rows = [row for row in chain(*zip_longest(*by_system)) if row][: 2 * MOST_FOUND]
+    return Result(bullets(Phrase("plan.tools", count=len(rows)), rows), facts=rows)
+
+
+@tool("meta", needs_site=False, is_ranked=False)
 def use_tool(
     context: Context,
     action: str,
@@ -24,7 +35,7 @@ def use_tool(
     `conditions` are fields that it must have; `values` are inputs that the operator gave."""
     intent = Intent(action=action, target=target, which=which, conditions=conditions or {}, values=values or {})
     system, goal = context.services.toolbox.find(action)
-    return Runner(system, goal, intent, context.errand, context.line, context.services.logbook.on_duty).run()
+    return Runner(system, goal, intent, context.errand, context.words, context.services.logbook.on_duty).run()
 
 
 def found_in(system: System, query: str) -> list[str]:

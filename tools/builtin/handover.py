@@ -1,7 +1,7 @@
 """Taking the desk and leaving it."""
 
 from knowledge.base.wording import Phrase, problem
-from tools.arguments.free_text import Name
+from tools.arguments.logbook import Name
 from tools.arguments.moments import Since, moment_of
 from tools.blocks import Block, Text
 from tools.context import Context

@@ -4,15 +4,16 @@ import math
 from datetime import timedelta
 
 from knowledge.base.wording import Joined, Phrase, problem
+from tools.accounting.unused import unheeded
 from tools.arguments.cameras import Scope
 from tools.arguments.moments import Since, Until, moment_of
+from tools.arguments.starts import start_of
 from tools.blocks import Table
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import change_line, headers, time_text
 from tools.desk.changes import audit_period, author, change_lines, site_time
 from tools.sites.site import Change
-from tools.starts import start_of
 
 MOST_NAMED, MOST_LISTED = 3, 8
 
@@ -99,6 +100,7 @@ def get_change_history(context: Context, cameras: Scope = None, since: Since = N
     for record in services.audit.finished(services.site.id, *period):
         made = [c for c in record.made if cameras is None or set(site.cameras_of([c.target])).intersection(cameras)]
         rows += [[time_text(site_time(record, site), site), author(record), line] for line in change_lines(made)]
+    note = unheeded(context, camera=cameras, area=cameras, period=since or until, clock=since or until)
     title, unlisted = Phrase("history.count", count=len(rows)), len(rows[MOST_LISTED:])
     table = Table(headers("when", "who", "change"), rows[:MOST_LISTED], title=title, unlisted=unlisted)
-    return Result(blocks=[table])
+    return Result(note, blocks=[table])

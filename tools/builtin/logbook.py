@@ -1,14 +1,9 @@
 """Writing in the logbook, searching it, and reminders. None of it needs the site to answer."""
 
-from typing import Annotated
-
 from knowledge.base.wording import Joined, Phrase, problem
-from tools.arguments.alarms import AlarmScope
 from tools.arguments.cameras import Scope
-from tools.arguments.filters import flag
-from tools.arguments.free_text import EntryText, ReminderText, Sought
+from tools.arguments.logbook import Due, EntryText, NamedAlarms, Query, ReminderText
 from tools.arguments.moments import Since, Until, moment_in, moment_of
-from tools.arguments.timing import Due
 from tools.blocks import Block, Table, Text
 from tools.context import Context
 from tools.declaration import Result, tool
@@ -18,13 +13,10 @@ from tools.desk.logbook import ENTRY, NOTE
 from tools.desk.reminders import Reminders
 
 MOST_LINES = 12
-ForNextShift = Annotated[bool, flag("next_shift")]
 
 
 @tool("desk", needs_site=False)
-def write_log(
-    context: Context, text: EntryText, alarms: AlarmScope = None, for_next_shift: ForNextShift = False
-) -> Result:
+def write_log(context: Context, text: EntryText, alarms: NamedAlarms = None, for_next_shift: bool = False) -> Result:
     """Write an entry in the logbook, or leave a note for the next shift."""
     site, logbook = context.site, context.services.logbook
     about = list(dict.fromkeys(alarms or ()))
@@ -46,7 +38,7 @@ def write_log(
 
 @tool("meta", needs_site=False)
 def search_log(
-    context: Context, query: Sought = "", cameras: Scope = None, since: Since = None, until: Until = None
+    context: Context, query: Query = "", cameras: Scope = None, since: Since = None, until: Until = None
 ) -> Result:
     """Search the logbook: entries, notes, reminders, alarms, changes and steps taken."""
     site, services = context.site, context.services

@@ -3,14 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Literal
 
 from knowledge.base.wording import Joined, Phrase
 from knowledge.procedures.procedure import Deadline, Procedure, Quoted
 from tools.alarm_search import AlarmSearch
-from tools.arguments.alarms import AlarmMeant
 from tools.arguments.cameras import Scope
-from tools.arguments.filters import TypeFilter, one_of
+from tools.arguments.filters import TypeFilter
+from tools.arguments.incidents import AlarmMeant
 from tools.blocks import Block, Heading, Items, Text
 from tools.context import Context
 from tools.declaration import Result, tool
@@ -23,7 +23,7 @@ from tools.desk.procedures import Guidance
 from tools.desk.unfinished import graver_news, most_pressing, unfinished_alarms
 from tools.sites.alarms import Alarm, open_and_grave_first
 
-Topic = Annotated[Literal["steps", "contact", "deadline"], one_of("steps", "contact", "deadline")]
+Topic = Literal["steps", "contact", "deadline"]
 
 
 @dataclass(frozen=True)

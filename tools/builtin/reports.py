@@ -2,7 +2,7 @@
 
 from knowledge.base.wording import Phrase
 from tools.alarm_search import AlarmSearch
-from tools.arguments.alarms import AlarmMeant
+from tools.arguments.alarms import AlarmScope
 from tools.arguments.cameras import Scope, cameras_of
 from tools.arguments.filters import TypeFilter
 from tools.arguments.moments import Since, Until, moment_of
@@ -17,7 +17,7 @@ from tools.desk.review_report import review_blocks
 @tool("meta")
 def get_incident_report(
     context: Context,
-    alarms: AlarmMeant = None,
+    alarms: AlarmScope = None,
     cameras: Scope = None,
     types: TypeFilter = None,
     since: Since = None,

@@ -1,17 +1,18 @@
 """Reading and changing detection scenarios."""
 
 from knowledge.base.wording import Phrase, problem
+from tools.accounting.unused import unheeded
+from tools.arguments.amounts import Lasting
 from tools.arguments.cameras import Cameras, Scope
 from tools.arguments.choices import Switch
 from tools.arguments.filters import StateFilter
 from tools.arguments.free_text import Description
 from tools.arguments.scenarios import Scenarios, ScenarioScope
-from tools.arguments.timing import Daily, Lasting, StartsAt
+from tools.arguments.starts import Daily, StartsAt, scheduled
 from tools.blocks import Table
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import MOST_ROWS, headers, value_text
-from tools.starts import scheduled
 
 FEW = 3
 
@@ -68,5 +69,7 @@ def get_scenarios(
         count=len(found),
         state=value_text("enabled", True in wanted),
     )
+    facts = [scenario.model_dump(include={"id", "name", "camera", "enabled"}) for scenario in found[:MOST_ROWS]]
+    note = unheeded(context, camera=cameras or scenarios, area=cameras or scenarios)
     table = Table(headers(*columns), rows, title=heading, unlisted=len(found) - len(rows))
-    return Result(about=[scenario.id for scenario in found], blocks=[table])
+    return Result(note, facts, [scenario.id for scenario in found], blocks=[table])

@@ -3,9 +3,10 @@
 from datetime import datetime
 
 from knowledge.base.wording import Joined, Phrase, problem
+from tools.arguments.amounts import LONGEST_TEMPORARY_MINUTES, ExtraMinutes, Moving
 from tools.arguments.cameras import Scope, SomeCameras
 from tools.arguments.scenarios import ScenarioScope
-from tools.arguments.timing import LONGEST_TEMPORARY_MINUTES, ExtraMinutes, Moving
+from tools.arguments.starts import check_length
 from tools.blocks import Table, Text
 from tools.context import Context
 from tools.declaration import Question, Result, tool
@@ -13,7 +14,6 @@ from tools.describe import clock_text
 from tools.describe_schedule import asked_text, entry_text, entry_time
 from tools.schedule import Entry, entries
 from tools.sites.site import MINUTE, RANGES, Change, Snapshot
-from tools.starts import check_length
 
 MOST_LISTED = 30
 

@@ -1,9 +1,10 @@
 """The picture of a camera or an alarm."""
 
 from knowledge.base.wording import Phrase
-from tools.arguments.alarms import PicturedAlarm
-from tools.arguments.cameras import Scope
-from tools.arguments.places import which_camera
+from tools.alarm_search import AlarmSearch
+from tools.arguments.alarms import AlarmScope
+from tools.arguments.cameras import Scope, which_camera
+from tools.arguments.filters import PicturedAlarm
 from tools.context import Context
 from tools.declaration import Result, tool
 from tools.describe import full_label
@@ -12,11 +13,18 @@ from tools.sites.site import Camera
 
 
 @tool("meta")
-def get_snapshot(context: Context, alarms: PicturedAlarm = None, cameras: Scope = None) -> Result:
+def get_snapshot(
+    context: Context, alarms: AlarmScope = None, cameras: Scope = None, only: PicturedAlarm = None
+) -> Result:
     """Show the picture of one alarm, or what one camera sees now."""
-    site, ids = context.site, alarms or cameras or context.focus.ids
-    thing = site.by_id.get(ids[0]) if len(ids) == 1 else None
+    site = context.site
+    thing: object = None
+    if alarms or only:
+        found = AlarmSearch(context, alarms, cameras).found()
+        thing = next(iter(found[::-1] if only == "oldest" else found), None)
+    elif len(ids := cameras or context.focus.ids) == 1:
+        thing = site.by_id.get(ids[0])
     if not isinstance(thing, Camera | Alarm):
-        raise which_camera(context, cameras)
+        raise which_camera(context)
     picture, name = context.services.site.picture(thing), full_label(thing.id, site)
     return Result(name if picture else Phrase("cameras.no_picture", name=name), about=[thing.id], picture=picture)

@@ -10,7 +10,6 @@ from tools.describe_schedule import entry_text
 from tools.schedule import Entry, entries
 from tools.sites.alarms import gravest_first
 from tools.sites.site import STATES, UNWATCHED
-from tools.syntax import USE_TOOL
 
 MOST_NAMED = 6
 
@@ -67,7 +66,7 @@ def _is_downtime(entry: Entry) -> bool:
 def list_capabilities(context: Context) -> Result:
     """Say what the assistant can do."""
     services = context.services
-    tools = [t for t in services.tools.values() if t.name != USE_TOOL and _is_of_use(t, context)]
+    tools = [t for t in services.tools.values() if t.examples and _is_of_use(t, context)]
     rows: list[object] = [
         Phrase(f"kind.{kind}", tools=Joined(Phrase(f"tool.{t.name}") for t in tools if t.kind == kind))
         for kind in ("action", "meta", "knowledge", "desk")

@@ -11,8 +11,7 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from knowledge.base.wording import HANGUL
-from tools.language.marks import Mark, MarkKind, is_free
-from tools.language.patterns import compiled, grammar, pattern
+from tools.language.words import Mention, compiled, grammar, is_free, pattern
 from tools.sites.site import Area, Camera, Scenario, Snapshot
 
 PART = re.compile(r"[^\W\d_가-힣]+|\d+|[가-힣]+")
@@ -24,7 +23,7 @@ SHORTEST_PREFIX, SHORTEST_MISSPELT, LONGEST_PART = 4, 5, 16
 
 @dataclass(frozen=True)
 class Entry:
-    kind: MarkKind
+    kind: str
     id: str
     names: tuple[str, ...]
 
@@ -75,12 +74,12 @@ class NameIndex:
                 self._fragments[part[-length:]].add(part)
         self._latin = [part for part in self._owners if not HANGUL.match(part) and not _designator(part)]
 
-    def find(self, text: str, numbers: Sequence[Mark], taken: Sequence[Mark]) -> list[Mark]:
+    def find(self, text: str, numbers: Sequence[Mention], taken: Sequence[Mention]) -> list[Mention]:
         """Every reading of every name; those of different kinds may overlap."""
         hits = [Hit(n.start, n.end, frozenset([f"{n.value:g}"]), f"{n.value:g}") for n in numbers]
         hits += [hit for hit in self._word_hits(text) if is_free(hit.start, hit.end, [*taken, *numbers])]
         hits.sort(key=lambda hit: hit.start)
-        return [mark for kind in ("camera", "area", "scenario") for mark in self._of_kind(kind, text, hits)]
+        return [mention for kind in ("camera", "area", "scenario") for mention in self._of_kind(kind, text, hits)]
 
     def picked_by(self, text: str, ids: Sequence[str]) -> str | None:
         """The one of these that a word or mark in the text singles out, as "east" or "2" would."""
@@ -89,13 +88,6 @@ class NameIndex:
         shared = frozenset.intersection(*parts.values()) if parts else frozenset()
         picked = [target for target, own in parts.items() if (own - shared) & said]
         return picked[0] if len(picked) == 1 else None
-
-    def singled_out(self, text: str, ids: Sequence[str], taken: Sequence[Mark]) -> list[Mark]:
-        """Words that name nothing by themselves, but tell one of these from the rest."""
-        kinds = {entry.id: entry.kind for entry in self._names if entry.id in ids}
-        words = [word for word in PART.finditer(text) if len(kinds) > 1 and is_free(*word.span(), taken)]
-        picked = [(self.picked_by(word[0] if len(words) > 1 else word[0].upper(), ids), word) for word in words]
-        return [Mark(kinds[target], (target,), *word.span()) for target, word in picked if target]
 
     def alike(self, target: str) -> list[str]:
         """Those whose name differs from this one's only by a number, a letter or a side."""
@@ -152,16 +144,16 @@ class NameIndex:
     def _by_ends(self, piece: str) -> set[str]:
         return {part for part in self._owners if part[0] == piece[0] and part[-1] == piece[-1]}
 
-    def _matching(self, kind: MarkKind, hits: Sequence[Hit]) -> set[Entry]:
+    def _matching(self, kind: str, hits: Sequence[Hit]) -> set[Entry]:
         owners = [set().union(*(self._owners.get(part, ()) for part in hit.parts)) for hit in hits]
         return {entry for entry in set.intersection(*owners) if entry.kind == kind}
 
-    def _of_kind(self, kind: MarkKind, text: str, hits: list[Hit]) -> Iterator[Mark]:
+    def _of_kind(self, kind: str, text: str, hits: list[Hit]) -> Iterator[Mention]:
         position, free_from = 0, 0
         while position < len(hits):
             run = self._longest_run(kind, text, hits[position:])
-            mark = self._mark(kind, run) if run else None
-            if not mark:
+            mention = self._mention(kind, run) if run else None
+            if not mention:
                 position += 1
                 continue
             before, after = hits[free_from:position], hits[position + len(run) :]
@@ -170,12 +162,12 @@ class NameIndex:
                 yield from self._siblings(kind, text, run, before[::-1])
                 siblings = list(self._siblings(kind, text, run, after))
                 position += len(siblings)
-                yield from [mark, *siblings]
+                yield from [mention, *siblings]
             else:
-                yield self._unless_designated_otherwise(mark, text, run, before[-1:] + after[:1])
+                yield self._unless_designated_otherwise(mention, text, run, before[-1:] + after[:1])
             free_from = position
 
-    def _longest_run(self, kind: MarkKind, text: str, hits: list[Hit]) -> list[Hit]:
+    def _longest_run(self, kind: str, text: str, hits: list[Hit]) -> list[Hit]:
         run: list[Hit] = []
         for hit in hits:
             joined = _adjacent(text, run[-1], hit) if run else _can_lead(text, hit)
@@ -188,7 +180,7 @@ class NameIndex:
             run.append(hit)
         return run
 
-    def _mark(self, kind: MarkKind, run: Sequence[Hit]) -> Mark | None:
+    def _mention(self, kind: str, run: Sequence[Hit]) -> Mention | None:
         entries = self._matching(kind, run)
         said = frozenset().union(*(hit.parts for hit in run if hit.is_whole or len(run) > 1))
         complete = {entry for entry in entries if any(name <= said for name in self._names[entry])}
@@ -197,9 +189,9 @@ class NameIndex:
             return None
         plural = any(hit.plural for hit in run)
         ids = tuple(sorted(entry.id for entry in (entries if plural else complete or entries)))
-        return Mark(kind, ids, run[0].start, run[-1].end, is_partial=not complete)
+        return Mention(kind, ids, run[0].start, run[-1].end, partial=not complete and len(run) == 1, plural=plural)
 
-    def _siblings(self, kind: MarkKind, text: str, run: list[Hit], outwards: list[Hit]) -> Iterator[Mark]:
+    def _siblings(self, kind: str, text: str, run: list[Hit], outwards: list[Hit]) -> Iterator[Mention]:
         """The 2 of "dock 1 and 2"."""
         stem = [hit for hit in run if not hit.designator]
         start, end = run[0].start, run[-1].end
@@ -213,24 +205,22 @@ class NameIndex:
                 return
             if not (entries := self._matching(kind, [*stem, hit])):
                 return
-            yield Mark(kind, tuple(sorted(entry.id for entry in entries)), hit.start, hit.end)
+            yield Mention(kind, tuple(sorted(entry.id for entry in entries)), hit.start, hit.end)
             start, end = min(start, hit.start), max(end, hit.end)
 
-    def _unless_designated_otherwise(self, mark: Mark, text: str, run: list[Hit], neighbours: list[Hit]) -> Mark:
+    def _unless_designated_otherwise(
+        self, mention: Mention, text: str, run: list[Hit], neighbours: list[Hit]
+    ) -> Mention:
         """ "Dock 9" is no dock that the site has, rather than any of them."""
-        entries = self._matching(mark.kind, run)
+        entries = self._matching(mention.kind, run)
         sorts = {_designator(part) for entry in entries for name in self._names[entry] for part in name} | {"side"}
         for hit in neighbours:
-            leads = hit.start < mark.start and _can_lead(text, hit) and _adjacent(text, hit, run[0])
-            follows = hit.start > mark.start and hit.designator != "side" and _adjacent(text, run[-1], hit)
-            if (
-                hit.designator in sorts - {""}
-                and (leads or follows)
-                and (hit.designator != "side" or (mark.is_partial and len(run) == 1))
-            ):
-                start, end = min(mark.start, hit.start), max(mark.end, hit.end)
-                return replace(mark, value=(), start=start, end=end, is_partial=False)
-        return mark
+            leads = hit.start < mention.start and _can_lead(text, hit) and _adjacent(text, hit, run[0])
+            follows = hit.start > mention.start and hit.designator != "side" and _adjacent(text, run[-1], hit)
+            if hit.designator in sorts - {""} and (leads or follows) and (hit.designator != "side" or mention.partial):
+                start, end = min(mention.start, hit.start), max(mention.end, hit.end)
+                return replace(mention, value=(), start=start, end=end, partial=False)
+        return mention
 
 
 def _adjacent(text: str, first: Hit, second: Hit) -> bool:
@@ -250,6 +240,5 @@ _cached_index = lru_cache(maxsize=4)(NameIndex)
 
 
 def names_of(site: Snapshot) -> NameIndex:
-    things: dict[MarkKind, Sequence[Camera | Area | Scenario]]
-    things = {"camera": site.cameras, "area": site.areas, "scenario": site.live_scenarios}
-    return _cached_index(tuple(Entry(kind, t.id, (t.name, *t.aliases)) for kind in things for t in things[kind]))
+    things: list[Camera | Area | Scenario] = [*site.cameras, *site.areas, *site.live_scenarios]
+    return _cached_index(tuple(Entry(type(t).__name__.lower(), t.id, (t.name, *t.aliases)) for t in things))

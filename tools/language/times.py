@@ -4,15 +4,15 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime, timedelta, timezone
+from itertools import pairwise
 
-from knowledge.base.wording import problem
-from tools.language.marks import Mark, is_free
-from tools.language.patterns import compiled, grammar, pattern
 from tools.language.quantities import number_from
+from tools.language.words import Mention, Words, compiled, grammar, is_free, pattern
 from tools.shifts import Shifts
 
 DAY, HOUR = timedelta(days=1), timedelta(hours=1)
-SMALL_HOURS, INSTANT = 5 * HOUR, timedelta(seconds=1)
+LONGEST_LOOK_BACK = timedelta(days=3650)
+AROUND = timedelta(minutes=15)
 WEEKDAYS = ("mon월", "tue화", "wed수", "thu목", "fri금", "sat토", "sun일")
 SATURDAY = 5
 
@@ -32,10 +32,6 @@ class Clock:
     def next_after(self, moment: datetime) -> datetime:
         return min(time for day in (moment, moment + DAY) for time in self.on(day) if time > moment)
 
-    def within(self, start: datetime, end: datetime) -> datetime:
-        """Of a whole day, "at 2" is in the afternoon."""
-        return self.next_after(start + (SMALL_HOURS if end - start == DAY and not self.is_exact else -INSTANT))
-
     def last_before(self, moment: datetime) -> datetime:
         return max(time for day in (moment - DAY, moment) for time in self.on(day) if time <= moment)
 
@@ -44,16 +40,25 @@ def _midnight(moment: datetime) -> datetime:
     return moment.replace(hour=0, minute=0, second=0, microsecond=0)
 
 
-def find_times(text: str, now: datetime, shifts: Shifts) -> list[Mark]:
+def find_times(text: str, now: datetime, shifts: Shifts) -> list[Mention]:
     found = [*_dates(text, now), *_weekdays(text, now), *(_in_its_zone(clock, text) for clock in _clocks(text))]
+    found += _shift_ends(text, shifts.at(now).end)
     for name, period in _calendar_periods(now, shifts).items():
-        found += [Mark("period", period, *m.span()) for m in pattern(name).finditer(text) if is_free(*m.span(), found)]
+        found += [
+            Mention("period", period, *m.span()) for m in pattern(name).finditer(text) if is_free(*m.span(), found)
+        ]
     for expression, (first, last, *from_now) in grammar()["periods"].items():
         origin = now if from_now else _midnight(now)
         for match in compiled(f"<start>(?:{expression})<end>").finditer(text):
             if is_free(*match.span(), found):
-                found.append(Mark("period", (origin + first * HOUR, origin + last * HOUR), *match.span()))
+                found.append(Mention("period", (origin + first * HOUR, origin + last * HOUR), *match.span()))
     return found
+
+
+def _shift_ends(text: str, end: datetime) -> Iterator[Mention]:
+    clock = Clock(end - _midnight(end), is_exact=True)
+    for found in pattern("end_of_shift").finditer(text):
+        yield Mention("clock", clock, *found.span(), role="until" if found["rest"] else "")
 
 
 def _calendar_periods(now: datetime, shifts: Shifts) -> dict[str, tuple[datetime, datetime]]:
@@ -72,7 +77,7 @@ def _calendar_periods(now: datetime, shifts: Shifts) -> dict[str, tuple[datetime
     }
 
 
-def _weekdays(text: str, now: datetime) -> Iterator[Mark]:
+def _weekdays(text: str, now: datetime) -> Iterator[Mention]:
     """The latest such day, which is not today if it is called last."""
     for found in compiled("(?P<last><last>)?(?P<day><weekday>)").finditer(text):
         name = found["day"].lower()
@@ -80,10 +85,10 @@ def _weekdays(text: str, now: datetime) -> Iterator[Mark]:
         is_last_week = "주" in (found["last"] or "")
         days_back = now.weekday() - day + 7 if is_last_week else (now.weekday() - day) % 7 or 7 * bool(found["last"])
         start = _midnight(now) - days_back * DAY
-        yield Mark("period", (start, start + DAY), *found.span())
+        yield Mention("period", (start, start + DAY), *found.span())
 
 
-def _in_its_zone(clock: Mark, text: str) -> Mark:
+def _in_its_zone(clock: Mention, text: str) -> Mention:
     found = pattern("zone").match(text, clock.end)
     if not found:
         return clock
@@ -96,10 +101,10 @@ def _in_its_zone(clock: Mark, text: str) -> Mark:
     )
 
 
-def _clocks(text: str) -> Iterator[Mark]:
+def _clocks(text: str) -> Iterator[Mention]:
     for found in pattern("clock").finditer(text):
         if found["named"]:
-            yield Mark(
+            yield Mention(
                 "clock", Clock(12 * HOUR * (found["named"].lower() in grammar()["clock"]["noon"]), True), *found.span()
             )
             continue
@@ -111,10 +116,10 @@ def _clocks(text: str) -> Iterator[Mark]:
         if half_of_day and hour <= 12:
             hour = hour % 12 + 12 * (half_of_day in grammar()["clock"]["afternoon"])
         is_exact = bool(half_of_day) or hour >= 12 or found["hour"].startswith("0")
-        yield Mark("clock", Clock(timedelta(hours=hour % 24, minutes=minute), is_exact), *found.span())
+        yield Mention("clock", Clock(timedelta(hours=hour % 24, minutes=minute), is_exact), *found.span())
 
 
-def _dates(text: str, now: datetime) -> Iterator[Mark]:
+def _dates(text: str, now: datetime) -> Iterator[Mention]:
     months = grammar()["patterns"]["month"].split("|")
     for found in pattern("date").finditer(text):
         month = months.index(found["month3"].lower()) + 1 if found["month3"] else int(found["month"] or found["month2"])
@@ -122,31 +127,37 @@ def _dates(text: str, now: datetime) -> Iterator[Mark]:
         year = int(found["year"] or now.year - ((month, day) > (now.month, now.day)))
         try:
             start = _midnight(now).replace(year=year, month=month, day=day)
-            yield Mark("period", (start, start + DAY), *found.span())
+            yield Mention("period", (start, start + DAY), *found.span())
         except ValueError, OverflowError:
             continue
 
 
-def clock_of(mark: Mark) -> Clock:
-    """Also of a bare number that stands for a time of day: 6, 630, 1800 or 15.30."""
-    if mark.kind == "clock":
-        clock: Clock = mark.value
-        return clock
-    digits = mark.words if mark.words[0].isdecimal() else f"{number_from(mark.words):g}"
-    found = re.fullmatch(r"([01]?\d|2[0-4])(?:\.?([0-5]\d))?", digits)
-    if not found:
-        raise problem("bad_time", text=mark.words)
-    hour = int(found[1])
-    return Clock(
-        timedelta(hours=hour % 24, minutes=int(found[2] or 0)),
-        hour >= 12 or len(found[1]) == len(found[2] or "") or hour == 0,
-    )
-
-
-def coming(period: Mark, now: datetime, shifts: Shifts) -> tuple[datetime, datetime]:
-    """A weekday or a date is read as the latest such day. For a start or an end, it is the next."""
-    start, end = period.value
-    for name, ahead in (("weekday", 6 * DAY), ("weekend", 6 * DAY), ("date", 364 * DAY)):
-        if end <= now and pattern(name).fullmatch(period.words):
-            start, end = find_times(period.words, now + ahead, shifts)[0].value
-    return start, end
+def window_in(words: Words, now: datetime) -> tuple[datetime | None, datetime | None, list[Mention]]:
+    """The stretch of the past that the words speak of, and the mentions that say so."""
+    periods, clocks = words.of("period"), words.of("clock")
+    spans = [
+        mention
+        for mention in words.of("duration")
+        if mention.role in ("recent", "ago")
+        or (mention.role in ("later", "for") and words.clause_of(mention).of("noun"))
+    ]
+    used = [*periods, *clocks, *spans]
+    latest = min(now, periods[0].value[1]) if periods else now
+    for first, second in pairwise(clocks):
+        if re.fullmatch(pattern("range_gap"), words.text[first.end : second.start]):
+            start = first.value.last_before(latest)
+            return start, second.value.next_after(start), used
+    if clocks:
+        moment = clocks[0].value.last_before(latest)
+        bounds = {"since": (moment, now), "until": (periods[0].value[0] if periods else None, moment)}
+        return *bounds.get(clocks[0].role, (moment - AROUND, moment + AROUND)), used
+    if spans:
+        moment = now - timedelta(seconds=min(abs(spans[0].value), LONGEST_LOOK_BACK.total_seconds()))
+        return (moment - AROUND, moment + AROUND, used) if spans[0].role == "ago" else (moment, now, used)
+    if periods:
+        start, end = min(period.value[0] for period in periods), max(period.value[1] for period in periods)
+        inner = max(period.value[0] for period in periods), min(period.value[1] for period in periods)
+        start, end = inner if inner[0] < inner[1] else (start, end)  # "Tuesday this week" is one day.
+        bounds = {"since": (start, now), "until": (None, start)}
+        return *bounds.get(periods[0].role if len(periods) == 1 else "", (start, end)), used
+    return None, None, []

@@ -8,7 +8,6 @@ from typing import Any
 
 lazy import jsonschema  # Slow to import.
 
-from knowledge.base.bundled import bundled_table
 from knowledge.base.wording import problem
 from knowledge.terms import stem
 from tools.imported.graph import LABEL_MAPS
@@ -16,28 +15,28 @@ from tools.imported.operation import Input, Operation, Schema
 from tools.imported.replies import Item
 from tools.imported.source import Values
 from tools.imported.terms import pieces_of, terms_in, word_list
-from tools.language.marks import Line, Mark
+from tools.language.words import Words, pattern
 
 SECONDS_IN = {"second": 1, "sec": 1, "ttl": 1, "minut": 60, "min": 60, "hour": 3600, "day": 86400}
 QUOTED = r"""["“'‘]([^"”'’]+)["”'’]"""
 
 
-def spoken_values(operation: Operation, line: Line) -> Values:
+def spoken_values(operation: Operation, words: Words) -> Values:
     """What the words plainly give: `quantity 3`, `title "…"`, or one of a field's own choices."""
     values: Values = {}
-    said = {word for term in terms_in(line.text) for word in ([term.own] if term.own.isascii() else term.alike)}
+    said = {word for term in terms_in(words.text) for word in ([term.own] if term.own.isascii() else term.alike)}
     for field in operation.inputs:
         name = r"[ _-]?".join(map(re.escape, pieces_of(field.name)))
         choices = [choice for choice in field.shape.get("enum", ()) if stem(str(choice).lower()) in said]
         gap = r"(?:[을를은는이가])?\s*(?:(?:to|of|is|as)\s+)?"
         value = rf"(?:{gap}{QUOTED}|\s*[:=]\s*(?:{QUOTED}|([^\s,]+))|{gap}(-?\d+(?:\.\d+)?)(?![\d-]))"
-        if name and (found := re.search(rf"(?<!\w){name}{value}", line.text, re.IGNORECASE)):
+        if name and (found := re.search(rf"(?<!\w){name}{value}", words.text, re.IGNORECASE)):
             values[field.name] = next(filter(None, found.groups()))
         elif len(choices) == 1:
             values[field.name] = choices[0]
     wanting = [f for f in operation.inputs if f.required and f.name not in values and not _is_id(f)]
-    quotes = [text for text in re.findall(rf"(?<!\w){QUOTED}", line.text) if text not in values.values()]
-    numbers = [m.value for m in line.of("number") if api_pattern("new_value").search(_around(m, line))]
+    quotes = [text for text in re.findall(rf"(?<!\w){QUOTED}", words.text) if text not in values.values()]
+    numbers = [m.value for m in words.of("number") if m.role == "to"]
     for kinds, given in ((("string",), quotes), (("integer", "number"), numbers)):
         fitting = [f for f in wanting if f.shape.get("type") in kinds and not _role(f)]
         values |= {fitting[0].name: given[0]} if len(fitting) == len(given) == 1 else {}
@@ -55,34 +54,24 @@ def _role(field: Input) -> str:
     return next((role for role in roles if stems & word_list(role)), "")
 
 
-def length_in(line: Line, now: datetime) -> timedelta | None:
-    for clock in line.of("clock"):
-        if api_pattern("end").search(_around(clock, line)):
+def length_in(words: Words, now: datetime) -> timedelta | None:
+    for clock in words.of("clock"):
+        if clock.role == "until":
             return timedelta(seconds=(clock.value.next_after(now) - now).total_seconds())
-    lengths = (mark for mark in line.of("duration") if not api_pattern("past").search(_around(mark, line)))
-    return next((timedelta(seconds=mark.value) for mark in lengths), None)
+    return next((timedelta(seconds=m.value) for m in words.of("duration") if m.role != "ago"), None)
 
 
-def _around(mark: Mark, line: Line) -> str:
-    """The line with § for the mark."""
-    return f"{line.text[: mark.start]}§{line.text[mark.end :]}"
-
-
-def api_pattern(name: str) -> re.Pattern[str]:
-    return re.compile(bundled_table("api_words")["patterns"][name], re.IGNORECASE)
-
-
-def settled_value(field: Input, line: Line, now: datetime, is_change: bool, author: str = "") -> Any:
+def settled_value(field: Input, words: Words, now: datetime, is_change: bool, author: str = "") -> Any:
     """What need not be asked for; None otherwise."""
-    role, length = _role(field), length_in(line, now) if is_change else None
+    role, length = _role(field), length_in(words, now) if is_change else None
     if role == "ends" and length:
         return _stamp(now + length)
     if length and field.shape.get("type") in ("integer", "number"):
         for unit in SECONDS_IN.keys() & set(map(stem, pieces_of(field.name))):
             return length.total_seconds() / SECONDS_IN[unit]
-    reason = api_pattern("reason").search(line.text)
+    reason = pattern("reason").search(words.text)
     if role == "remarks" and is_change and (field.required or reason):
-        return reason["text"] if reason else line.text
+        return reason["text"] if reason else words.text
     if not field.required:
         return None
     if is_change and role in ("starts", "authors"):

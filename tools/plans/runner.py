@@ -20,10 +20,9 @@ from tools.imported.replies import Item, items_of
 from tools.imported.source import Values
 from tools.imported.terms import sense_of
 from tools.imported.toolbox import System
-from tools.language.marks import Line
 from tools.language.scan import scan
+from tools.language.words import Words
 from tools.plans import binding, verdicts
-from tools.plans.binding import api_pattern
 from tools.plans.errand import Asked, Errand, Intent
 from tools.plans.items import compressed, id_in, identity, line_of, meets
 from tools.plans.paths import Step, path_to
@@ -42,9 +41,11 @@ class _Ended(Exception):
 
 
 class Runner:
-    def __init__(self, system: System, goal: int, intent: Intent, errand: Errand, line: Line, author: str = "") -> None:
+    def __init__(
+        self, system: System, goal: int, intent: Intent, errand: Errand, words: Words, author: str = ""
+    ) -> None:
         self._author = author
-        self._system, self._goal, self._intent, self._errand, self._line = system, goal, intent, errand, line
+        self._system, self._goal, self._intent, self._errand, self._words = system, goal, intent, errand, words
         self._operation, self._node = system.operations[goal], system.nodes[goal]
         self._selector = Selector(system.name, intent, errand)
         self._verb = self._node.verb or sense_of(self._operation.name).verb
@@ -61,7 +62,7 @@ class Runner:
         given = {
             name: value
             for name, value in self._intent.values.items()
-            if not self._node.context.get(name) or str(value).lower() in self._line.text.lower()
+            if not self._node.context.get(name) or str(value).lower() in self._words.text.lower()
         }
         self._ids = {name: value for name, value in given.items() if self._node.context.get(name)}
         try:
@@ -87,7 +88,7 @@ class Runner:
             if value is None and not is_change and field is search_input(operation) and field.required:
                 value = " ".join(term.spelling for term in self._selector.unmet) or None
             if value is None:
-                value = binding.settled_value(field, self._line, self._errand.now, is_change, self._author)
+                value = binding.settled_value(field, self._words, self._errand.now, is_change, self._author)
             if value is None and field.required:
                 value = self._answer(field)
             if value is not None:
@@ -171,7 +172,7 @@ class Runner:
 
     @property
     def _is_conditional(self) -> bool:
-        return bool(self._intent.conditions) or bool(api_pattern("condition").search(self._line.text))
+        return bool(self._intent.conditions) or self._words.has("condition")
 
     def _is_checked(self) -> bool:
         """Ends the run if the system, or the operator's condition, says no."""
@@ -188,7 +189,7 @@ class Runner:
         if is_allowed := any(verdict for verdict, _ in checks):
             self._notes.append(Phrase("plan.allowed"))
         # The system's leave answers "if you can", and no other condition.
-        asks_only_leave = re.search(bundled_table("api_words")["if_possible"], self._line.text, re.IGNORECASE)
+        asks_only_leave = re.search(bundled_table("api_words")["if_possible"], self._words.text, re.IGNORECASE)
         return bool(is_met if self._intent.conditions else is_allowed and asks_only_leave)
 
     def _known_values(self, number: int, ids: Values) -> Values | None:
