@@ -1,31 +1,20 @@
 """The red bar that stays while a temporary change is overdue."""
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QFrame
-
 from app.announcing import overdue_notice
+from app.ui.notice_bar import NoticeBar
 from app.ui.questions import ask_choice
 from app.ui.session import Session
-from app.ui.widgets import Translator, button, label, row
+from app.ui.widgets import Translator, button
 
 LOOK_EVERY_MS = 500
 
 
-class OverdueBar(QFrame):
-    appeared = Signal(str)
-
+class OverdueBar(NoticeBar):
     def __init__(self, session: Session, text: Translator) -> None:
-        super().__init__()
-        self.setObjectName("overdue")
+        super().__init__(
+            "overdue", button(text("give_up"), lambda: self._ask()), margin=12, look_every_ms=LOOK_EVERY_MS
+        )
         self._session, self._text = session, text
-        self.notice = label(style="overdue_text")
-        layout = row(self.notice, button(text("give_up"), self._ask), margin=12)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
-        self.hide()
-        self.timer = QTimer(self, interval=LOOK_EVERY_MS)
-        self.timer.timeout.connect(self._look)
-        self.timer.start()
 
     def _look(self) -> None:
         notice = self._session.promises and overdue_notice(self._session.promises)

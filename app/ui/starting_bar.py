@@ -1,10 +1,10 @@
 """The amber bar that warns of a scheduled change which is about to weaken detection."""
 
-from PySide6.QtCore import QTimer, Signal
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import Signal
 
+from app.ui.notice_bar import NoticeBar
 from app.ui.session import Session
-from app.ui.widgets import Translator, button, label, row
+from app.ui.widgets import Translator, button
 from knowledge.base.wording import Joined, Phrase, lines
 from tools.declaration import Call
 from tools.describe import change_text
@@ -14,24 +14,15 @@ from tools.sites.site import MINUTE
 LOOK_EVERY_MS, MOST_SHOWN = 1000, 2
 
 
-class StartingBar(QFrame):
-    appeared = Signal(str)
+class StartingBar(NoticeBar):
     acted = Signal(object, str, str, object)
     """The arguments of `ChatPane.act`."""
 
     def __init__(self, session: Session, text: Translator) -> None:
-        super().__init__()
-        self.setObjectName("starting")
+        cancel = button(text(Phrase("schedule.cancel")), lambda: self._cancel())
+        super().__init__("starting", cancel, margin=8, look_every_ms=LOOK_EVERY_MS)
         self._session, self._text = session, text
         self._soon: list[Coming] = []
-        self.notice = label(style="starting_text")
-        layout = row(self.notice, button(text(Phrase("schedule.cancel")), self._cancel), margin=8)
-        layout.setStretch(0, 1)
-        self.setLayout(layout)
-        self.hide()
-        self.timer = QTimer(self, interval=LOOK_EVERY_MS)
-        self.timer.timeout.connect(self._look)
-        self.timer.start()
 
     def _look(self) -> None:
         if not (promises := self._session.promises):
